@@ -11,9 +11,11 @@ import logging
 import os
 import re
 import select
+import socket
 import ssl
 import threading
 import time
+import weakref
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -174,8 +176,9 @@ class Proxy(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, certificate=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, certificate=None, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
+        self.connections = weakref.WeakSet()
         self.requests, self.delay_seconds, self.rule = [], 0, lambda request: None
         self.secret_keys = {ACCESS_KEY: SECRET_KEY}
         if certificate:
@@ -189,6 +192,17 @@ class Proxy(ThreadingHTTPServer):
     def close(self):
         self.shutdown()
         self.server_close()
+
+    def process_request(self, request, client_address):
+        self.connections.add(request)
+        super().process_request(request, client_address)
+
+    def kill(self):
+        """Does to its clients what the death of a server does: connections end, and new ones are refused."""
+        self.close()
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def refusal(self, request):
         """As S3, which wants every x-amz header signed, and the hash of the body among them."""

@@ -1,5 +1,7 @@
 """Small sources and configurations for the tests of paths, reports, named views and access."""
 
+import struct
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 from waiting import wait_until
@@ -29,6 +31,13 @@ def configure(directory, text):
     path = directory / "_sievefs.ini"
     path.write_text(text)
     return "-c", path
+
+
+def write_zone(path, offset_seconds):
+    """A zone file (RFC 8536, version 1) with one fixed offset."""
+    path.parent.mkdir(exist_ok=True)
+    counts = struct.pack(">6I", 0, 0, 0, 0, 1, 4)
+    path.write_bytes(b"TZif" + bytes(16) + counts + struct.pack(">iBB", offset_seconds, 0, 0) + b"SOO\0")
 
 
 def ids(view, path):

@@ -2,9 +2,7 @@
 
 import collections
 import errno
-import fcntl
 import itertools
-import mmap
 import os
 import random
 import signal
@@ -23,6 +21,7 @@ from deltalake import DeltaTable, write_deltalake
 from harness import IS_SANITIZED, SEED
 from numbered import numbered_csv, read_without_stat, replace, write_endless, write_numbered
 from object_store import HANG_UP, Bucket, Proxy
+from reading import WAYS
 from waiting import cpu_ticks, wait_until, wait_until_busy, wait_until_idle
 
 READERS = 64
@@ -31,50 +30,6 @@ ROWS = 30_000
 LABELS = ["aaaa", "bbbb", "longer"]  # the first two give files of one size
 BOUNDS = range(2, 26, 3)
 SHAPES = [".", ".", "@sort.id,name", "@distinct", "@sample.1", "@rename.k:k"]  # none changes the bytes
-
-
-def read_at_random(path):
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        offsets = list(range(0, os.lseek(descriptor, 0, os.SEEK_END), 30_011))
-        blocks = {at: os.pread(descriptor, 30_011, at) for at in random.sample(offsets, len(offsets))}
-        return b"".join(blocks[at] for at in offsets)
-    finally:
-        os.close(descriptor)
-
-
-def read_mapped(path):
-    """The kernel does the copying, so a failed page is EFAULT here and not SIGBUS."""
-    with (
-        open(path, "rb") as file,
-        mmap.mmap(file.fileno(), os.fstat(file.fileno()).st_size, access=mmap.ACCESS_READ) as mapped,
-        open(os.memfd_create("copy"), "w+b") as copy,
-    ):
-        copy.write(mapped)
-        copy.seek(0)
-        return copy.read()
-
-
-def read_beyond_the_end_first(path):
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH)
-        return os.pread(descriptor, 100, 1 << 24) + b"".join(iter(lambda: os.read(descriptor, 1 << 16), b""))
-    finally:
-        os.close(descriptor)
-
-
-def read_stream(path):
-    return read_without_stat(path.with_name("stream.csv"))
-
-
-def kill_midway(path):
-    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as job:
-        time.sleep(random.random() / 100)
-        job.kill()
-
-
-WAYS = [read_without_stat, read_at_random, read_mapped, read_beyond_the_end_first, read_stream, kill_midway]
 
 
 def failures_under_load(view, changes, reads):

@@ -2,23 +2,12 @@
 
 import datetime as dt
 import os
-import struct
 import time
 
-from view_sources import configure, write
+from view_sources import configure, write, write_zone
 from waiting import wait_until
 
 DAY = 86400
-
-
-def zone_with_offset(folder, seconds):
-    """A zone file (RFC 8536, version 1) with one fixed offset."""
-    folder.mkdir()
-    counts = struct.pack(">6I", 0, 0, 0, 0, 1, 4)
-    (folder / "Soon").write_bytes(
-        b"TZif" + bytes(16) + counts + struct.pack(">iBB", seconds, 0, 0) + b"SOO\0"
-    )
-    return {"TZDIR": str(folder)}
 
 
 def test_midnight(tmp_path, mount):
@@ -29,7 +18,8 @@ def test_midnight(tmp_path, mount):
     flags = configure(
         tmp_path, "[mount]\ntimezone = Soon\nrefresh = 600\n[view v]\ntable = t\nwhere = day = today\n"
     )
-    view = mount(tmp_path / "data", *flags, env=zone_with_offset(tmp_path / "zones", offset))
+    write_zone(tmp_path / "zones/Soon", offset)
+    view = mount(tmp_path / "data", *flags, env={"TZDIR": str(tmp_path / "zones")})
     paths = ["t/day=today/data.csv", "v/data.csv", "v/@limit.5/data.csv"]
     opened = [os.open(view / path, os.O_RDONLY) for path in paths]
     opened_in_time = time.time() < midnight
