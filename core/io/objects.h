@@ -31,11 +31,11 @@ SV_MUST_USE static inline sv_status sv_list(const char *path, const sv_waiter *w
     return sv_store_of(path)->list(path, waiter, directory, visit, context, err);
 }
 
-static inline void sv_list_ahead(const char *path, const sv_waiter *waiter)
+static inline void sv_list_ahead(const char *path, size_t most_requests, const sv_waiter *waiter)
 {
     const sv_store *store = sv_store_of(path);
     if (store->list_ahead)
-        store->list_ahead(path, waiter);
+        store->list_ahead(path, most_requests, waiter);
 }
 
 SV_MUST_USE static inline sv_status sv_resolve(const char *path, char to[PATH_MAX], sv_error *err)

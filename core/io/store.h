@@ -62,8 +62,9 @@ typedef struct sv_store {
     sv_status (*list)(const char *path, const sv_waiter *waiter, sv_object *directory,
                       sv_entry_visitor visit, void *context, sv_error *err);
 
-    /* A hint that the directories below the path are about to be listed. May be NULL. */
-    void (*list_ahead)(const char *path, const sv_waiter *waiter);
+    /* A hint that much of what is below the path is about to be listed or described. The store
+     * gives up if finding it all takes more requests than this. May be NULL. */
+    void (*list_ahead)(const char *path, size_t most_requests, const sv_waiter *waiter);
 
     /* Gives the one path of the object that has no link and no ".." in it. */
     sv_status (*resolve)(const char *path, char to[PATH_MAX], sv_error *err);

@@ -6,6 +6,7 @@
 #include "core/format/open.h"
 #include "core/io/path.h"
 #include "core/io/prefetch.h"
+#include "core/table/outlines.h"
 
 /* A batch is one task, and on a slow store one round of reads. */
 enum { MOST_BATCH_FILES = 64 };
@@ -155,6 +156,12 @@ static sv_status keep_failure(footer_load *self, const sv_table_file *file, sv_s
     return status;
 }
 
+static bool is_done(const footer_load *self, const sv_table_file *file)
+{
+    return file->stored_schema ||
+           (self->failures && self->failures[file - self->all_files].status != SV_OK);
+}
+
 static sv_status read_batch(void *context, size_t number, sv_error *err)
 {
     footer_load *self = context;
@@ -169,39 +176,72 @@ static sv_status read_batch(void *context, size_t number, sv_error *err)
             has_prefetched = true;
         }
         /* After a lack of memory the task runs again. */
-        bool is_done = file->stored_schema ||
-                       (self->failures && self->failures[file - self->all_files].status != SV_OK);
-        if (status == SV_OK && !is_done && (status = read_footer(self, file, &last, err)) != SV_OK)
+        if (status == SV_OK && !is_done(self, file) &&
+            (status = read_footer(self, file, &last, err)) != SV_OK)
             status = keep_failure(self, file, status, err);
     }
     sv_cached_release(last.pin);
     return status;
 }
 
+/* Reads those of the files that are neither described, failed nor marked to be left. */
+static sv_status read_files(footer_load *self, sv_table_file *const *files, size_t count,
+                            const bool *is_left, sv_error *err)
+{
+    self->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_done(self, files[i]) && !(is_left && is_left[i]))
+            self->files[self->count++] = files[i];
+    bool is_remote = self->count > 0 && sv_path_is_remote(self->files[0]->file->path);
+    self->batch_files = is_remote ? MOST_BATCH_FILES
+                                  : SV_MIN(self->count / sv_pool_threads() + 1, MOST_BATCH_FILES);
+    size_t batch_count = (self->count + self->batch_files - 1) / self->batch_files;
+    return sv_parallel_for(batch_count, read_batch, self, self->waiter, err);
+}
+
+static sv_status recall_or_read(footer_load *self, sv_table_file *const *files, size_t count,
+                                sv_error *err)
+{
+    bool *has_outline = sv_alloc_zeroed(count, sizeof *has_outline);
+    if (!has_outline)
+        return sv_fail_memory(err);
+    sv_outlines outlines;
+    sv_outlines_find(files, count, has_outline, &outlines);
+    sv_status status = read_files(self, files, count, has_outline, err);
+    if (status == SV_OK) {
+        /* They count as read, since an explanation describes a first read. */
+        self->footers->read_count += sv_outlines_apply(&outlines, &self->footers->arena);
+        status = read_files(self, files, count, NULL, err); /* those whose model has failed */
+    }
+    if (status == SV_OK)
+        sv_outlines_keep(&outlines);
+    sv_outlines_free(&outlines);
+    sv_free(has_outline);
+    return status;
+}
+
 sv_status sv_footers_read(sv_footers *footers, sv_table_file *files, size_t count,
                           sv_failure *failures, const sv_waiter *waiter, sv_error *err)
 {
+    sv_table_file **wanted = (sv_table_file **)sv_alloc_array(count, 2 * sizeof *wanted);
+    if (!wanted)
+        return sv_fail_memory(err);
     footer_load self = {.footers = footers,
-                        .files = (sv_table_file **)sv_alloc_array(count, sizeof *self.files),
+                        .files = wanted + count,
                         .all_files = files,
                         .failures = failures,
                         .waiter = waiter,
                         .arena_lock = SV_MUTEX(SV_LOCK_JOB)};
-    if (!self.files)
-        return sv_fail_memory(err);
+    size_t wanted_count = 0;
     for (size_t i = 0; i < count; i++) {
         const sv_reader *open = files[i].reader;
         if (open)
             describe(&files[i], open, open->schema, open->regions);
-        else if (!files[i].stored_schema && !(failures && failures[i].status != SV_OK))
-            self.files[self.count++] = &files[i];
+        else if (!is_done(&self, &files[i]))
+            wanted[wanted_count++] = &files[i];
     }
-    bool is_remote = self.count > 0 && sv_path_is_remote(self.files[0]->file->path);
-    self.batch_files =
-        is_remote ? MOST_BATCH_FILES : SV_MIN(self.count / sv_pool_threads() + 1, MOST_BATCH_FILES);
-    size_t batch_count = (self.count + self.batch_files - 1) / self.batch_files;
-    sv_status status = sv_parallel_for(batch_count, read_batch, &self, waiter, err);
-    sv_free((void *)self.files);
+    sv_status status = wanted_count ? recall_or_read(&self, wanted, wanted_count, err) : SV_OK;
+    sv_free((void *)wanted);
     return status;
 }
 

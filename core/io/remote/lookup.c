@@ -222,7 +222,8 @@ static bool is_first_page(const sv_key_listing *listing, const char *below)
     return listing->depth == SV_LISTS_FIRST_PAGE && !*below;
 }
 
-static sv_status add_all_pages(lookup *self, sv_key_listing *listing, sv_error *err)
+static sv_status add_all_pages(lookup *self, size_t most_pages, sv_key_listing *listing,
+                               sv_error *err)
 {
     if (listing->depth == SV_LISTS_CHILDREN && recall(self, is_first_page)) {
         const sv_buffer *entries = &self->listing->entries;
@@ -231,7 +232,7 @@ static sv_status add_all_pages(lookup *self, sv_key_listing *listing, sv_error *
         listing->next_token = self->listing->next_token;
     }
     for (size_t pages = 0; pages == 0 || listing->next_token; pages++) {
-        if (pages == SV_MAX_LISTING_PAGES ||
+        if (pages == SV_MAX_LISTING_PAGES || pages == most_pages ||
             listing->entries.size / sizeof(sv_s3_entry) >= SV_MAX_LISTED_KEYS)
             return sv_fail(err, SV_TOO_BIG,
                            "%s: the listing passes the limit of %d keys or %d pages", self->path,
@@ -241,10 +242,11 @@ static sv_status add_all_pages(lookup *self, sv_key_listing *listing, sv_error *
     return SV_OK;
 }
 
-static sv_status ask_for_listing(lookup *self, sv_listing_depth depth, sv_error *err)
+static sv_status ask_for_listing(lookup *self, sv_listing_depth depth, size_t most_pages,
+                                 sv_error *err)
 {
     sv_key_listing listing = {.depth = depth};
-    return publish(self, &listing, add_all_pages(self, &listing, err), err);
+    return publish(self, &listing, add_all_pages(self, most_pages, &listing, err), err);
 }
 
 static bool tells_presence(const sv_key_listing *listing, const char *below)
@@ -307,6 +309,16 @@ sv_status sv_remote_stat(const char *path, const sv_waiter *waiter, sv_object *o
     return status;
 }
 
+bool sv_remote_recall(const char *path, sv_object *out)
+{
+    lookup self;
+    if (begin(&self, path, NULL, &(sv_error){0}) != SV_OK || !recall(&self, tells_presence))
+        return false;
+    bool is_present = sv_key_listing_find(self.listing, self.below, out) == SV_IS_PRESENT;
+    sv_cached_release(self.pin);
+    return is_present;
+}
+
 static bool tells_children(const sv_key_listing *listing, const char *below)
 {
     return sv_key_listing_has_children(listing, below) ||
@@ -323,7 +335,7 @@ static sv_status find_directory(lookup *self, sv_object *out, sv_error *err)
     if (!is_known)
         SV_TRY(try_whole_tree(self, &is_known, err));
     if (!is_known)
-        SV_TRY(ask_for_listing(self, SV_LISTS_CHILDREN, err));
+        SV_TRY(ask_for_listing(self, SV_LISTS_CHILDREN, SIZE_MAX, err));
     SV_TRY(describe(self, out, err));
     return out->kind == SV_ENTRY_DIRECTORY
                ? SV_OK
@@ -347,13 +359,13 @@ sv_status sv_remote_list(const char *path, const sv_waiter *waiter, sv_object *d
     return status;
 }
 
-void sv_remote_list_ahead(const char *path, const sv_waiter *waiter)
+void sv_remote_list_ahead(const char *path, size_t most_requests, const sv_waiter *waiter)
 {
     lookup self;
     sv_error ignored; /* the listings that follow will meet the failure again */
     if (reuse_us == 0 || !sv_path_is_s3(path) || begin(&self, path, waiter, &ignored) != SV_OK)
         return;
     if (!recall(&self, sv_key_listing_has_tree))
-        ask_for_listing(&self, SV_LISTS_TREE, &ignored);
+        ask_for_listing(&self, SV_LISTS_TREE, most_requests, &ignored);
     sv_cached_release(self.pin);
 }

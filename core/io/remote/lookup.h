@@ -10,8 +10,11 @@ SV_MUST_USE sv_status sv_remote_stat(const char *path, const sv_waiter *waiter, 
 SV_MUST_USE sv_status sv_remote_list(const char *path, const sv_waiter *waiter,
                                      sv_object *directory, sv_entry_visitor visit, void *context,
                                      sv_error *err);
-void sv_remote_list_ahead(const char *path, const sv_waiter *waiter);
+void sv_remote_list_ahead(const char *path, size_t most_requests, const sv_waiter *waiter);
 SV_MUST_USE sv_status sv_remote_resolve(const char *path, char to[PATH_MAX], sv_error *err);
+
+/* Describes what a recent answer says is at the path. Makes no request. */
+bool sv_remote_recall(const char *path, sv_object *out);
 
 /* Sets for how long an answer is reused; at first, not at all. */
 void sv_remote_reuse_answers(int64_t duration_us);

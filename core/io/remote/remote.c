@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "core/io/disk_cache.h"
+#include "core/io/extent.h"
 #include "core/io/path.h"
 #include "core/io/remote/lookup.h"
 #include "core/io/remote/request.h"
+#include "core/io/remote/session.h"
 #include "core/io/remote/web_url.h"
 
 typedef struct {
@@ -20,13 +22,13 @@ static sv_version_tag expected_version(const sv_file *file)
     return version;
 }
 
-/* Of several first reads at once, one decides. */
-static sv_status adopt_version(sv_file *file, const sv_reply *reply, sv_error *err)
+/* Of several threads at once, one decides. */
+static sv_status adopt_version(const sv_file *file, sv_version_tag version, sv_error *err)
 {
     sv_version_tag *seen = sv_alloc(sizeof *seen), *none = NULL;
     if (!seen)
         return sv_fail_memory(err);
-    *seen = sv_reply_version(reply, (sv_bytes){0});
+    *seen = version;
     if (!atomic_compare_exchange_strong(&((file_state *)file->state)->first_seen, &none, seen))
         sv_free(seen);
     return SV_OK;
@@ -44,7 +46,7 @@ static sv_status check_version(sv_file *file, const sv_reply *reply, sv_error *e
     if (reply->status == 416 || (size_bytes != SV_UNKNOWN_SIZE && size_bytes != file->size_bytes))
         return fail_stale(err);
     if (!expected_version(file).text[0])
-        SV_TRY(adopt_version(file, reply, err));
+        SV_TRY(adopt_version(file, sv_reply_version(reply, (sv_bytes){0}), err));
     sv_version_tag expected = expected_version(file);
     sv_version_tag found = sv_reply_version(reply, sv_bytes_of(expected.text));
     if (!found.text[0])
@@ -94,15 +96,39 @@ static sv_status fetch_range(sv_file *file, uint64_t offset, size_t *size_bytes,
     return status;
 }
 
-/* A file that a table's metadata names has no ETag until its first read. The name of a URL with a
- * query stands for that query only in this process, so the whole URL is hashed. */
+/* A file that a table's metadata names comes without an ETag. A recent listing may tell it, and
+ * so spare the read that otherwise would. */
+static void adopt_listed_version(const sv_file *file)
+{
+    sv_object listed;
+    sv_version_tag version = {""};
+    if (!sv_remote_recall(file->path, &listed) || listed.size_bytes != file->size_bytes ||
+        listed.token_bytes == 0)
+        return;
+    memcpy(version.text, listed.token, listed.token_bytes);
+    adopt_version(file, version, &(sv_error){0});
+}
+
+/* The name of a URL with a query stands for that query only in this process, so the whole URL is
+ * hashed. An s3:// path means another object at each endpoint. */
 static uint64_t lasting_version(const sv_file *file)
 {
+    if (!expected_version(file).text[0] && sv_disk_cache_is_on())
+        adopt_listed_version(file);
     sv_version_tag tag = expected_version(file);
     const char *url = sv_web_url_reveal(file->path);
     uint64_t marks[] = {file->version, XXH3_64bits(url, strlen(url)),
-                        XXH3_64bits(tag.text, strlen(tag.text))};
+                        XXH3_64bits(tag.text, strlen(tag.text)),
+                        sv_path_is_s3(url) ? sv_session_endpoint_hash() : 0};
     return tag.text[0] ? XXH3_64bits(marks, sizeof marks) : 0;
+}
+
+static bool find_range_key(const sv_file *file, sv_extent range, sv_disk_key *out)
+{
+    uint64_t marks[] = {sv_disk_cache_is_on() ? lasting_version(file) : 0, range.offset,
+                        range.size_bytes};
+    *out = XXH3_128bits(marks, sizeof marks);
+    return marks[0] != 0;
 }
 
 static bool read_kept(sv_disk_key key, void *to, size_t *size_bytes)
@@ -119,14 +145,13 @@ static bool read_kept(sv_disk_key key, void *to, size_t *size_bytes)
 static sv_status read_range(sv_file *file, uint64_t offset, size_t *size_bytes, void *to,
                             const sv_waiter *waiter, sv_error *err)
 {
-    uint64_t marks[] = {sv_disk_cache_is_on() ? lasting_version(file) : 0, offset, *size_bytes};
-    if (!marks[0])
-        return fetch_range(file, offset, size_bytes, to, waiter, err);
-    sv_disk_key key = XXH3_128bits(marks, sizeof marks);
-    if (read_kept(key, to, size_bytes))
+    sv_extent range = {offset, *size_bytes};
+    sv_disk_key key;
+    if (find_range_key(file, range, &key) && read_kept(key, to, size_bytes))
         return SV_OK;
     SV_TRY(fetch_range(file, offset, size_bytes, to, waiter, err));
-    sv_disk_cache_put(key, (sv_bytes){to, *size_bytes});
+    if (find_range_key(file, range, &key)) /* the reply may have told the version */
+        sv_disk_cache_put(key, (sv_bytes){to, *size_bytes});
     return SV_OK;
 }
 

@@ -155,3 +155,11 @@ void sv_session_set_region(const char *bucket, const char *region)
     snprintf(known->region, sizeof known->region, "%s", region);
     sv_unlock(&session.lock);
 }
+
+uint64_t sv_session_endpoint_hash(void)
+{
+    sv_lock(&session.lock);
+    uint64_t hash = XXH3_64bits(session.settings.endpoint, strlen(session.settings.endpoint));
+    sv_unlock(&session.lock);
+    return hash;
+}

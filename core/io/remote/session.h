@@ -17,3 +17,6 @@ SV_MUST_USE sv_status sv_session_for_web(sv_aws_settings *out, sv_error *err);
 void sv_session_reject(uint64_t generation);
 
 void sv_session_set_region(const char *bucket, const char *region);
+
+/* Tells apart the servers that requests for s3:// paths last went to. */
+uint64_t sv_session_endpoint_hash(void);

@@ -101,7 +101,7 @@ static void list_ahead(const sv_walk *walk, sv_directory *directory, size_t firs
         kept += sv_walk_entries(walk)[i].below != NULL;
     if (directory->is_listed_ahead || kept < LEAST_LISTED_AHEAD || kept < entry_count / 2)
         return;
-    sv_list_ahead(directory->real_path, walk->waiter);
+    sv_list_ahead(directory->real_path, SIZE_MAX, walk->waiter);
     for (size_t i = first; i < sv_walk_count(walk); i++)
         if (sv_walk_entries(walk)[i].below)
             sv_walk_entries(walk)[i].below->is_listed_ahead = true;

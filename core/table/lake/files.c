@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "core/base/numbers.h"
+#include "core/io/disk_cache.h"
 #include "core/io/objects.h"
 #include "core/io/path.h"
 #include "core/io/prefetch.h"
@@ -193,7 +194,19 @@ void sv_lake_expect_opens(const sv_lake *lake, size_t count, const sv_waiter *wa
 {
     enum { FEWEST_FILES = 16, FILES_PER_LISTING = 500 };
     if (count > FEWEST_FILES + lake->public.file_count / FILES_PER_LISTING)
-        sv_list_ahead(lake->directory, waiter);
+        sv_list_ahead(lake->directory, SIZE_MAX, waiter);
+}
+
+/* Footers are fetched many at a time, but the pages of a listing one after another. So it must be
+ * short, and a directory that holds far more than the live files is given up on. */
+void sv_lake_expect_footers(const sv_lake *lake, size_t count, size_t pruned_count,
+                            const sv_waiter *waiter)
+{
+    enum { FEWEST_FILES = 64, FILES_PER_REQUEST = 250, KEYS_PER_REQUEST = 1000 };
+    size_t most_requests = 2 + count / FILES_PER_REQUEST;
+    if (sv_disk_cache_is_on() && count > FEWEST_FILES &&
+        (count + pruned_count) / KEYS_PER_REQUEST < most_requests)
+        sv_list_ahead(lake->directory, most_requests, waiter);
 }
 
 const char *sv_lake_path_of(const sv_lake *lake, const sv_file *file)

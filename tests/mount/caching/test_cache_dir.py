@@ -8,6 +8,7 @@ import signal
 import stat
 import subprocess
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
@@ -17,6 +18,7 @@ import pytest
 from harness import SEED, Mount, cat, run
 from kept_tables import bytes_read_by, check_file, csv_of_rows, put, rows_of
 from sandbox import as_user, needs_root, sandboxed
+from waiting import wait_until
 
 FILES = [rows_of(number, 12_000) for number in range(3)]
 ROWS = [row for rows in FILES for row in rows]
@@ -74,6 +76,29 @@ def test_a_killed_daemon_has_kept_them(source, cache, tmp_path_factory, files_sc
     finally:
         assert view.close() == -signal.SIGKILL
     assert files_scanned() == 0
+
+
+def test_they_are_on_disk_by_the_time_they_are_told(source, cache, mount, files_scanned):
+    """The first daemon is stopped, so nothing that it might write later can count."""
+    view = mount(source, "-o", f"cache_dir={cache}")
+    (view / "t/data.csv").stat()
+    view.daemon.send_signal(signal.SIGSTOP)
+    try:
+        assert files_scanned() == 0
+    finally:
+        view.daemon.send_signal(signal.SIGCONT)
+
+
+def test_a_kill_in_the_middle_of_a_write_costs_only_time(source, cache, files_scanned):
+    """The limit on a file's size cuts the write short, and the kill comes as the rest is removed."""
+    cat(source, "t/data.csv", "-o", f"cache_dir={cache}")
+    whole_bytes = min(path.stat().st_size for path in entries(cache))
+    shutil.rmtree(cache)
+    killer = ["strace", "-f", "-o", os.devnull, "-e", "inject=unlinkat:signal=KILL:error=EIO:when=2"]
+    command = [*killer, "prlimit", "--fsize=20", harness.BINARY, "cat", "-o", f"cache_dir={cache}"]
+    assert subprocess.run([*command, source, "t/data.csv"], capture_output=True).returncode == -signal.SIGKILL
+    assert 20 in [path.stat().st_size for path in entries(cache)] and whole_bytes > 20
+    assert [files_scanned(), files_scanned()] == [3, 0]
 
 
 def test_only_a_changed_file_is_scanned_again(source, files_scanned):
@@ -204,6 +229,41 @@ def test_processes_share_it_within_its_limit(cache, tmp_path):
     check(4)
     assert 100 < len(entries(cache)) <= 2**20 / 4096
     assert (cache / "mine").exists()
+
+
+def test_the_least_recently_used_go_first(cache, tmp_path):
+    for table, count in [("used", 10), ("idle", 10), ("new", 70)]:
+        for number in range(count):
+            put(tmp_path / f"source/{table}/{number}.parquet", rows_of(number, 2))
+
+    def size(table, path=""):
+        before = set(entries(cache))
+        cat(tmp_path / "source", f"{table}/{path}data.csv", "-o", f"cache_dir={cache},cache_limit=1M")
+        return set(entries(cache)) - before
+
+    used, idle = size("used"), size("idle")
+    filler = size("new") | size("new", "@header.no/")
+    for paths, hours in [(used, 100), (idle, 10), (filler, 1)]:
+        for path in paths:
+            os.utime(path, (time.time() - hours * 3600,) * 2)
+    assert not size("used")
+    newest = size("new", "@cols.id/")
+    left = set(entries(cache))
+    assert len(used) == len(idle) == 10 and len(newest) == 70
+    assert left >= used | newest and not left & idle and set() < left & filler < filler
+
+
+def test_a_reload_moves_it(source, tmp_path, mount):
+    config = tmp_path / "sievefs.ini"
+    config.write_text("[mount]\ncache_dir = first\n")
+    view = mount(source, "-c", config)
+    check_file(view / "t/data.csv", EXPECTED)
+    first = entries(tmp_path / "first")
+    config.write_text("[mount]\ncache_dir = second\n[view v]\ntable = t\n")
+    view.daemon.send_signal(signal.SIGHUP)
+    wait_until((view / "v").exists, "the reload")
+    check_file(view / "v/data.csv", EXPECTED)
+    assert len(entries(tmp_path / "second")) == 3 and entries(tmp_path / "first") == first
 
 
 def test_it_is_off_by_default_and_private(source, cache, tmp_path):

@@ -5,10 +5,9 @@ from contextlib import closing
 import pyarrow as pa
 import pytest
 from harness import cat, run
-from kept_tables import csv_of_rows
-from lake_craft import Delta
-from object_store import Bucket, Proxy
-from remote_tables import csv_of, noise, parquet
+from lake_craft import Delta, Iceberg
+from object_store import Bucket, Proxy, Reply
+from remote_tables import csv_of, ids_csv, noise, parquet
 
 
 @pytest.fixture
@@ -47,18 +46,67 @@ def test_wrong_credentials_get_nothing_from_it(proxy, tmp_path):
     assert done.returncode and not done.stdout
 
 
-def test_a_delta_log_is_kept_and_its_files_are_checked(proxy, tmp_path):
-    """The log gives a file's size but no ETag, so it cannot show that the file was rewritten."""
+def test_another_endpoint_has_other_objects(proxy, tmp_path):
+    """Even with the same name, size, time and ETag."""
+    bucket, tables = Bucket(), [pa.table({"id": [each]}) for each in (1, 2)]
+    first, second = (parquet(table, compression="none") for table in tables)
+    assert len(first) == len(second)
+    bucket.put("t.parquet", first)
+    reads(proxy, bucket.url, "t/data.csv", tmp_path, ids_csv(1))
+    with closing(Proxy()) as other:
+
+        def with_other_bytes(request):
+            reply = other.forward(request)
+            return Reply(reply.status, reply.headers, reply.body.replace(first, second))
+
+        other.rule = with_other_bytes
+        assert reads(other, bucket.url, "t/data.csv", tmp_path, ids_csv(2))
+
+
+def test_a_link_is_kept_with_its_query(proxy, tmp_path):
+    bucket, table = Bucket(), noise(10)
+    bucket.client.put_object(Bucket=bucket.name, Key="t.parquet", Body=parquet(table), ACL="public-read")
+    url = f"{proxy.url}/{bucket.name}/t.parquet?secret="
+    found = [bool(reads(proxy, url + each, "t/data.csv", tmp_path, csv_of(table))) for each in "aab"]
+    assert found == [True, False, True]
+
+
+def with_short_pages(proxy, keys):
+    def shorten(request):
+        if request.is_listing:
+            request.target += f"&max-keys={keys}"
+
+    proxy.rule = shorten
+
+
+@pytest.mark.parametrize(("page_keys", "fetched_again"), [(1000, []), (2, ["a.parquet"])])
+def test_a_delta_log_is_kept_and_its_files_are_checked(page_keys, fetched_again, proxy, tmp_path):
+    """The log gives a file's size but no ETag, so only a listing or a read shows a rewritten file."""
     bucket, cache = Bucket(), tmp_path / "cache"
     table = Delta(tmp_path / "lake/t", {"id": "long"})
+    with_short_pages(proxy, page_keys)
     for ids in ([1, 2], [1000, 2000]):
         plain = {"compression": "none", "use_dictionary": False}
-        added = table.file("a.parquet", pa.table({"id": ids}), **plain)
+        added = table.file("data/a.parquet", pa.table({"id": ids}), **plain)
         if table.version == 0:
             table.commit(added)
             bucket.put_folder(tmp_path / "lake")
-        bucket.put("t/a.parquet", (table.root / "a.parquet").read_bytes())
-        expected = csv_of_rows([{"id": each} for each in ids], ("id",))
-        reads(proxy, bucket.url, "t/data.csv", cache, expected)
-        again = reads(proxy, bucket.url, "t/data.csv", cache, expected)
-        assert [target.rpartition("/")[2] for target in again] == ["a.parquet"]
+        bucket.put("t/data/a.parquet", (table.root / "data/a.parquet").read_bytes())
+        reads(proxy, bucket.url, "t/data.csv", cache, ids_csv(*ids))
+        again = reads(proxy, bucket.url, "t/data.csv", cache, ids_csv(*ids))
+        assert [target.rpartition("/")[2] for target in again] == fetched_again
+
+
+def test_a_large_iceberg_table_is_listed_and_not_fetched_again(proxy, tmp_path):
+    bucket, cache = Bucket(), tmp_path / "cache"
+    table = Iceberg(tmp_path / "lake/t", {"id": "long"})
+    for first in (0, 33):
+        table.commit(*(table.data({"id": [each]}) for each in range(first, first + 33)))
+    bucket.put_folder(tmp_path / "lake")
+    url, expected = f"{bucket.url}/t", ids_csv(*range(66))
+    with_short_pages(proxy, 40)
+    assert len(reads(proxy, url, "t/data.csv", cache, expected)) > 66
+    assert not reads(proxy, url, "t/data.csv", cache, expected)
+    assert len(proxy.requests) < 10
+    with_short_pages(proxy, 10)  # too long a listing is given up, but that of the manifests serves
+    assert len(reads(proxy, url, "t/data.csv", cache, expected)) == 66
