@@ -74,6 +74,54 @@ static sv_status open_by_content(const footer_load *self, const sv_table_file *e
     return sv_reader_open_to(intent, file, found, io, out, err);
 }
 
+/* ---- Stubs ----
+ * A footer that is too much to cache leaves a stub, so that the next selection of a table's files
+ * need not read it again. That is an sv_reader with no operations, and only what `describe` takes.
+ */
+
+static void destroy_stub(void *value)
+{
+    sv_file_schema_release(((sv_reader *)value)->schema);
+    sv_free(value);
+}
+
+static sv_cache_key stub_key(const sv_file *file)
+{
+    static const sv_cache_kind kind = {.destroy = destroy_stub};
+    return (sv_cache_key){.kind = &kind, .owner = file->id};
+}
+
+static sv_cached *find_stub(const sv_file *file)
+{
+    sv_cache_key key = stub_key(file);
+    return sv_cache_find(&key);
+}
+
+static sv_status make_stub(void *context, void **value, sv_error *err)
+{
+    const sv_table_file *file = context;
+    size_t region_bytes = file->region_count * sizeof(sv_region);
+    sv_reader *stub = *value = sv_alloc(sizeof *stub + region_bytes);
+    if (!stub)
+        return sv_fail_memory(err);
+    *stub = (sv_reader){.format = file->format,
+                        .schema = sv_file_schema_retain(file->stored_schema),
+                        .regions = memcpy(stub + 1, file->regions, region_bytes),
+                        .region_count = file->region_count,
+                        .row_count = file->row_count};
+    return SV_OK;
+}
+
+static void keep_stub(const sv_table_file *file)
+{
+    sv_cache_key key = stub_key(file->file);
+    sv_cached *pin = NULL;
+    if (sv_cache_get(&key, make_stub, (void *)file, &pin, &(sv_error){0}) == SV_OK)
+        sv_cached_release(pin);
+}
+
+/* ---- Reading ---- */
+
 /* Fetches these files' footers together, by dry runs. That takes up to three rounds of reads: the
  * magic bytes, the tail, and the rest of the footer. */
 static sv_status prefetch_footers(const footer_load *self, size_t begin, size_t end, sv_error *err)
@@ -83,10 +131,10 @@ static sv_status prefetch_footers(const footer_load *self, size_t begin, size_t 
     for (int round = 0; round < 3; round++) {
         for (size_t i = begin; i < end; i++) {
             sv_file *file = self->files[i]->file;
-            sv_cached *pin = NULL;
             SV_TRY(sv_prefetch_wait(file, self->waiter, err));
-            if (sv_file_is_slow(file) &&
-                open_by_content(self, self->files[i], &dry_run, &pin, &ignored) == SV_OK)
+            sv_cached *pin = find_stub(file);
+            if (pin || (sv_file_is_slow(file) &&
+                        open_by_content(self, self->files[i], &dry_run, &pin, &ignored) == SV_OK))
                 sv_cached_release(pin);
         }
     }
@@ -109,10 +157,33 @@ typedef struct {
     const sv_schema *kept_schema;
 } last_file;
 
+/* Past a quarter of the budget, cached footers would only evict each other. Most views of a
+ * partitioned table need few of its files, and caching a local footer costs half as much as reading
+ * it again. */
+static size_t most_cached_bytes(const sv_footers *footers, const sv_file *file)
+{
+    size_t most_bytes = sv_memory_limit() / 4;
+    return footers->use == SV_SURVEY_PARTITIONS && !sv_file_is_slow(file)
+               ? SV_MIN(most_bytes, SV_MIB)
+               : most_bytes;
+}
+
+static void limit_caching(footer_load *self, const sv_table_file *file, const sv_reader *reader)
+{
+    self->footer_bytes += reader->footer.size + READER_BYTES;
+    if (self->footer_bytes < most_cached_bytes(self->footers, file->file))
+        return;
+    if (self->footers->use == SV_SELECT_FILES)
+        keep_stub(file);
+    sv_reader_forget(reader);
+}
+
 static sv_status read_footer(footer_load *self, sv_table_file *file, last_file *last, sv_error *err)
 {
-    sv_cached *pin = NULL;
-    SV_TRY(open_by_content(self, file, &(sv_io){.waiter = self->waiter}, &pin, err));
+    sv_cached *pin = self->footers->use == SV_SELECT_FILES ? find_stub(file->file) : NULL;
+    bool is_stub = pin != NULL;
+    if (!is_stub)
+        SV_TRY(open_by_content(self, file, &(sv_io){.waiter = self->waiter}, &pin, err));
     if (!pin)
         return sv_fail(err, SV_NO_DATA, "it is neither Parquet nor ORC");
     const sv_reader *reader = sv_cached_value(pin);
@@ -120,12 +191,6 @@ static sv_status read_footer(footer_load *self, sv_table_file *file, last_file *
         last->pin && ((const sv_reader *)sv_cached_value(last->pin))->schema == reader->schema;
     sv_cached_release(last->pin);
     last->pin = pin;
-    /* Past a quarter of the budget, cached footers would only evict each other. */
-    if (self->count > MOST_BATCH_FILES) {
-        self->footer_bytes += reader->footer.size + READER_BYTES;
-        if (self->footer_bytes >= sv_memory_limit() / 4)
-            sv_reader_forget(reader);
-    }
     if (!has_last_schema)
         SV_TRY(sv_file_schema_set_intern(&self->footers->schemas, reader->schema,
                                          &last->kept_schema, err));
@@ -137,6 +202,8 @@ static sv_status read_footer(footer_load *self, sv_table_file *file, last_file *
         return sv_fail_memory(err);
     describe(file, reader, last->kept_schema, regions);
     self->footers->read_count++;
+    if (!is_stub && self->count > MOST_BATCH_FILES)
+        limit_caching(self, file, reader);
     return SV_OK;
 }
 

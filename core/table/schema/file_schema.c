@@ -23,8 +23,15 @@ sv_file_schema *sv_file_schema_set_get(const sv_file_schema_set *set, size_t num
     return member_at(set, number)->file_schema;
 }
 
-static void release_file_schema(sv_file_schema *file_schema)
+const sv_schema *sv_file_schema_retain(const sv_schema *copy)
 {
+    ((sv_file_schema *)copy)->references++;
+    return copy;
+}
+
+void sv_file_schema_release(const sv_schema *copy)
+{
+    sv_file_schema *file_schema = (sv_file_schema *)copy;
     if (--file_schema->references > 0)
         return;
     sv_schema_free(&file_schema->schema);
@@ -75,7 +82,7 @@ static sv_status add_copy(sv_file_schema_set *set, const sv_schema *schema, uint
         status = sv_schema_finish(&copy->schema, err);
     if (status == SV_OK)
         status = add(set, copy, err);
-    release_file_schema(copy);
+    sv_file_schema_release(&copy->schema);
     return status;
 }
 
@@ -104,6 +111,6 @@ sv_status sv_file_schema_set_share(sv_file_schema_set *set, const sv_schema *cop
 void sv_file_schema_set_free(sv_file_schema_set *set)
 {
     for (size_t i = 0; i < sv_file_schema_set_count(set); i++)
-        release_file_schema(sv_file_schema_set_get(set, i));
+        sv_file_schema_release(&sv_file_schema_set_get(set, i)->schema);
     sv_buffer_free(&set->members);
 }

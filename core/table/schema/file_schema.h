@@ -30,6 +30,10 @@ typedef struct {
 SV_MUST_USE sv_status sv_file_schema_set_intern(sv_file_schema_set *set, const sv_schema *schema,
                                                 const sv_schema **out, sv_error *err);
 
+/* Lets a set's copy outlive the set. */
+const sv_schema *sv_file_schema_retain(const sv_schema *copy);
+void sv_file_schema_release(const sv_schema *copy);
+
 /* The functions below are for one thread at a time.
  *
  * Gives the number in this set of a schema from another set, adding it unless an equal one is here.
