@@ -116,7 +116,7 @@ static sv_status check_failed(selection *self, const sv_file_set *set, size_t in
         return SV_OK;
     if (misfit)
         return fail_misfit(self, set->entries[index].name, misfit, err);
-    if (set->failures[index].status == SV_IO && set->files[index].file) /* worth another try */
+    if (set->failures[index].status == SV_IO) /* worth another try */
         ((sv_snapshot *)&self->snapshot->public)->is_stale = true;
     return sv_file_set_fail(set, index, err);
 }
