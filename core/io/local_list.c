@@ -73,7 +73,8 @@ static sv_status visit_entries(int directory, const char *path, sv_entry_visitor
                 continue;
             sv_directory_entry entry = {.name = found->d_name,
                                         .kind = kind_of(directory, found),
-                                        .may_be_link = found->d_type != DT_DIR};
+                                        .may_be_link =
+                                            found->d_type != DT_DIR && found->d_type != DT_REG};
             SV_TRY(visit(context, &entry, err));
         }
     }

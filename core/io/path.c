@@ -65,6 +65,8 @@ const char *sv_path_shown(const char *path, char to[PATH_MAX])
 
 bool sv_path_is_url(const char *path)
 {
+    if (*path == '/')
+        return false;
     size_t scheme_bytes =
         strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
     return scheme_bytes > 0 && strncmp(path + scheme_bytes, "://", 3) == 0;

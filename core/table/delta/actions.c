@@ -26,8 +26,10 @@ sv_file_key sv_file_key_of(const sv_lake_entry *entry)
 static sv_status locate(const sv_lake *lake, sv_bytes uri, sv_arena *scratch, const char **out,
                         sv_error *err)
 {
-    sv_bytes decoded;
-    SV_TRY(sv_percent_decode(uri, scratch, &decoded, err));
+    sv_bytes decoded = uri;
+    SV_TRY(uri.size && memchr(uri.data, '%', uri.size)
+               ? sv_percent_decode(uri, scratch, &decoded, err)
+               : sv_bytes_keep(&decoded, scratch, err));
     if (decoded.size == 0 || memchr(decoded.data, 0, decoded.size))
         return sv_fail(err, SV_CORRUPT, "an action has no valid path");
     const char *path = sv_location_normalise((const char *)decoded.data, scratch);

@@ -4,6 +4,7 @@
 
 #include "core/column/value_text.h"
 #include "core/format/open.h"
+#include "core/table/lake/files.h"
 
 enum { PATH, SIZE, PARTITION, VECTOR, STATISTICS, PARSED_STATISTICS, ADD_COLUMNS };
 
@@ -108,17 +109,19 @@ static sv_value get_value(const column *one, size_t row, sv_storage storage)
                : (sv_value){.i128 = 0};
 }
 
+static sv_status decode_rows(batch *self, const sv_row_hint *hint, column *out, sv_error *err)
+{
+    sv_chunk chunk = {self->reader, self->region, out->field, &self->io};
+    SV_TRY(self->reader->ops->open_decoder(&chunk, hint, &out->decoder, err));
+    sv_rows rows = {.first = hint->first_row, .count = hint->end_row - hint->first_row};
+    return out->decoder->decode(out->decoder, &rows, &out->values, err);
+}
+
 static sv_status read_column(batch *self, const sv_field *parent, const char *name, column *out,
                              sv_error *err)
 {
     out->field = sv_schema_child(self->reader->schema, parent, sv_bytes_of(name));
-    if (!out->field)
-        return SV_OK;
-    sv_chunk chunk = {self->reader, self->region, out->field, &self->io};
-    SV_TRY(self->reader->ops->open_decoder(&chunk, &self->rows, &out->decoder, err));
-    sv_rows rows = {.first = self->rows.first_row,
-                    .count = self->rows.end_row - self->rows.first_row};
-    return out->decoder->decode(out->decoder, &rows, &out->values, err);
+    return out->field ? decode_rows(self, &self->rows, out, err) : SV_OK;
 }
 
 static void close_column(column *one)
@@ -169,10 +172,36 @@ static sv_status read_adds(batch *self, const sv_field *parent, sv_error *err)
     return status;
 }
 
-static sv_status read_others(batch *self, const char *name, const char *quoted_name, sv_error *err)
+/* Narrows the rows to those from the first to the last that has this member of an action. */
+static sv_status find_rows(batch *self, const sv_field *action, const char *member,
+                           sv_row_hint *rows, sv_error *err)
 {
     column one = {0};
-    sv_status status = read_column(self, &self->reader->schema->root, name, &one, err);
+    sv_status status = read_column(self, action, member, &one, err);
+    size_t first = 0, end = status == SV_OK ? one.values.length : 0;
+    while (first < end && !has_value(&one, first))
+        first++;
+    while (first < end && !has_value(&one, end - 1))
+        end--;
+    if (one.field)
+        *rows =
+            (sv_row_hint){.first_row = rows->first_row + first, .end_row = rows->first_row + end};
+    close_column(&one);
+    return status;
+}
+
+/* These actions are rare and have many members, so one that they must have finds their rows. */
+static sv_status read_others(batch *self, const char *name, const char *quoted_name,
+                             const char *required_member, sv_error *err)
+{
+    const sv_schema *schema = self->reader->schema;
+    column one = {.field = sv_schema_child(schema, &schema->root, sv_bytes_of(name))};
+    sv_row_hint rows = self->rows;
+    if (!one.field)
+        return SV_OK;
+    if (one.field->type.kind == SV_KIND_STRUCT)
+        SV_TRY(find_rows(self, one.field, required_member, &rows, err));
+    sv_status status = rows.first_row < rows.end_row ? decode_rows(self, &rows, &one, err) : SV_OK;
     for (size_t row = 0; status == SV_OK && row < one.values.length; row++) {
         sv_json action;
         if ((status = get_json(&one, row, &action, err)) == SV_OK)
@@ -181,6 +210,13 @@ static sv_status read_others(batch *self, const char *name, const char *quoted_n
     }
     close_column(&one);
     return status;
+}
+
+/* Parts are even shares of a region, so that they keep threads equally busy. */
+static uint64_t rows_per_part(const sv_region *region)
+{
+    uint64_t part_count = (region->row_count - 1) / SV_BATCH_ROWS + 1;
+    return (region->row_count - 1) / part_count + 1;
 }
 
 /* A checkpoint's removes are only reminders for a vacuum, and so are not read. */
@@ -192,7 +228,8 @@ static sv_status read_batch(batch *self, uint64_t position, sv_error *err)
     uint64_t row = position;
     while (row >= reader->regions[self->region].row_count)
         row -= reader->regions[self->region++].row_count;
-    uint64_t count = SV_MIN(reader->regions[self->region].row_count - row, SV_BATCH_ROWS);
+    const sv_region *region = &reader->regions[self->region];
+    uint64_t count = SV_MIN(region->row_count - row, rows_per_part(region));
     self->rows = (sv_row_hint){.first_row = row, .end_row = row + count};
     if (position + count < reader->row_count)
         self->actions->part.next_position = position + count;
@@ -202,9 +239,9 @@ static sv_status read_batch(batch *self, uint64_t position, sv_error *err)
         return sv_fail(err, SV_CORRUPT, "its column add is not a struct");
     if (add)
         SV_TRY(read_adds(self, add, err));
-    SV_TRY(read_others(self, "protocol", "\"protocol\"", err));
-    SV_TRY(read_others(self, "metaData", "\"metaData\"", err));
-    return read_others(self, "sidecar", "\"sidecar\"", err);
+    SV_TRY(read_others(self, "protocol", "\"protocol\"", "minReaderVersion", err));
+    SV_TRY(read_others(self, "metaData", "\"metaData\"", "schemaString", err));
+    return read_others(self, "sidecar", "\"sidecar\"", "path", err);
 }
 
 static sv_status parse_parquet(const sv_part_source *source, sv_part *out, sv_error *err)
@@ -218,13 +255,49 @@ static sv_status parse_parquet(const sv_part_source *source, sv_part *out, sv_er
     return status;
 }
 
+static bool is_json(const sv_file *file)
+{
+    const char *extension = strrchr(file->path, '.');
+    return extension && !strcmp(extension, ".json");
+}
+
+/* A footer may claim any number of rows, so past a limit the parts are left to be found in turn. */
+static sv_status list_parts(const sv_reader *reader, sv_buffer *to, sv_error *err)
+{
+    enum { MOST_PARTS = 4096 };
+    uint64_t position = 0;
+    for (size_t i = 0; i < reader->region_count; i++) {
+        uint64_t end = position + reader->regions[i].row_count;
+        for (; position < end;
+             position += SV_MIN(rows_per_part(&reader->regions[i]), end - position)) {
+            if (to->size / sizeof position == MOST_PARTS) {
+                to->size = 0;
+                return SV_OK;
+            }
+            SV_TRY(sv_buffer_append(to, &position, sizeof position, err));
+        }
+    }
+    return SV_OK;
+}
+
+sv_status sv_checkpoint_list_parts(const sv_part_source *source, sv_buffer *to, sv_error *err)
+{
+    if (is_json(source->file))
+        return SV_OK;
+    sv_cached *pin = NULL;
+    sv_status status = sv_reader_open(source->file, SV_FORMAT_PARQUET,
+                                      &(sv_io){.waiter = source->waiter}, &pin, err);
+    SV_TRY(sv_lake_add_context(source->lake, source->file, status, err));
+    status = list_parts(sv_cached_value(pin), to, err);
+    sv_cached_release(pin);
+    return status;
+}
+
 sv_status sv_actions_pin(const sv_part_source *source, sv_cached **out, sv_error *err)
 {
     static const sv_part_kind json = {
         {.destroy = sv_part_destroy}, sizeof(sv_actions), sv_actions_parse_json};
     static const sv_part_kind parquet = {
         {.destroy = sv_part_destroy}, sizeof(sv_actions), parse_parquet};
-    const char *extension = strrchr(source->file->path, '.');
-    return sv_part_pin(extension && !strcmp(extension, ".json") ? &json : &parquet, source, out,
-                       err);
+    return sv_part_pin(is_json(source->file) ? &json : &parquet, source, out, err);
 }

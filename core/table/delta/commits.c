@@ -26,7 +26,7 @@ static sv_status read_commit(const sv_lake *lake, const sv_log_file *commit,
 {
     sv_file *file = NULL;
     SV_TRY(sv_lake_open_file(lake, commit->listed.location,
-                             (sv_file_hint){.listed = commit->listed.object}, waiter, &file, err));
+                             (sv_file_hint){.listed = &commit->listed}, waiter, &file, err));
     sv_cached *pin = NULL;
     sv_status status = pin_commit_info((sv_part_source){lake, file, 0, waiter}, &pin, err);
     if (status == SV_OK) {
@@ -111,7 +111,7 @@ sv_status sv_delta_history(const sv_snapshot *snapshot, const sv_waiter *waiter,
         for (size_t ahead = i; ahead < sv_lake_prefetch_end(&delta->lake, i, log.count); ahead++)
             if (log.files[ahead].kind == SV_LOG_COMMIT)
                 sv_lake_prefetch(&delta->lake, log.files[ahead].listed.location,
-                                 (sv_file_hint){.listed = log.files[ahead].listed.object}, waiter);
+                                 (sv_file_hint){.listed = &log.files[ahead].listed}, waiter);
         const sv_log_file *file = &log.files[i];
         if (file->kind == SV_LOG_COMMIT && file->version >= oldest &&
             file->version <= delta->version)

@@ -90,6 +90,9 @@ static bool read_bound(sv_json bound, const sv_type *type, int side, sv_arena *s
 {
     sv_bytes text;
     sv_error ignored;
+    /* Parsing a literal of any type takes several times as long. */
+    if (type->kind == SV_KIND_INTEGER && sv_json_integer(bound, &out->i64))
+        return out->i64 >> (type->bits - 1) == out->i64 >> 63; /* whether it fits */
     if (!sv_json_is_set(bound) || sv_json_text(bound, scratch, &text, &ignored) != SV_OK)
         return false;
     if (type->kind == SV_KIND_TEXT)

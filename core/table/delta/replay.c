@@ -9,6 +9,9 @@ typedef struct {
     const sv_log_file *log_file;
     const sv_sidecar *sidecar; /* if set, this is to be read, and log_file is its checkpoint */
     sv_file *file;
+    bool is_one_part; /* of a file that an earlier digest stands for */
+    uint64_t position;
+    sv_buffer positions; /* of the parts that are left to digests of their own */
     sv_arena arena;
     sv_buffer parts;    /* of sv_live_part, with all of their adds */
     sv_buffer removals; /* of sv_file_key */
@@ -41,6 +44,7 @@ static void clear_digest(digest *one)
     sv_arena_free(&one->arena);
     sv_buffer_free(&one->parts);
     sv_buffer_free(&one->removals);
+    sv_buffer_free(&one->positions);
     one->sidecars = NULL;
     one->protocol = one->metadata = (sv_json){0};
     one->key_count = 0;
@@ -91,31 +95,34 @@ static sv_status digest_part(digest *one, const sv_actions *actions, uint64_t po
     return SV_OK;
 }
 
-static const char *location_of(const digest *one, sv_file_hint *hint)
+static sv_status open_digest(const replay *self, digest *one, sv_error *err)
 {
-    *hint = (sv_file_hint){.listed = one->sidecar ? NULL : one->log_file->listed.object};
-    return one->sidecar ? one->sidecar->location : one->log_file->listed.location;
+    const sv_listed_file *listed = one->sidecar ? NULL : &one->log_file->listed;
+    return sv_lake_open_file(&self->delta->lake, listed ? listed->location : one->sidecar->location,
+                             (sv_file_hint){.listed = listed}, self->waiter, &one->file, err);
 }
 
 static sv_status read_digest(void *context, size_t index, sv_error *err)
 {
     const replay *self = context;
     const sv_lake *lake = &self->delta->lake;
-    sv_file_hint hint;
     size_t count = digest_count(self) - self->first_unread;
     for (size_t ahead = index; ahead < sv_lake_prefetch_end(lake, index, count); ahead++) {
         const sv_listed_file *listed =
             &digest_at(self, self->first_unread + ahead)->log_file->listed;
-        if (self->first_unread == 0) /* else these are sidecars, whose sizes were not listed */
-            sv_lake_prefetch(lake, listed->location, (sv_file_hint){.listed = listed->object},
+        if (self->first_unread == 0) /* else these are parts, or sidecars, which were not listed */
+            sv_lake_prefetch(lake, listed->location, (sv_file_hint){.listed = listed},
                              self->waiter);
     }
     digest *one = digest_at(self, self->first_unread + index);
     clear_digest(one); /* a task that ran out of memory is run again */
-    const char *location = location_of(one, &hint);
     if (!one->file)
-        SV_TRY(sv_lake_open_file(lake, location, hint, self->waiter, &one->file, err));
-    sv_part_source source = {&self->delta->lake, one->file, 0, self->waiter};
+        SV_TRY(open_digest(self, one, err));
+    sv_part_source source = {lake, one->file, one->position, self->waiter};
+    if (one->log_file->kind == SV_LOG_CHECKPOINT && !one->is_one_part)
+        SV_TRY(sv_checkpoint_list_parts(&source, &one->positions, err));
+    if (one->positions.size)
+        return SV_OK;
     do {
         sv_cached *pin = NULL;
         SV_TRY(sv_actions_pin(&source, &pin, err));
@@ -124,31 +131,43 @@ static sv_status read_digest(void *context, size_t index, sv_error *err)
         source.position = actions->part.next_position;
         sv_cached_release(pin);
         SV_TRY(status);
-    } while (source.position);
+    } while (source.position && !one->is_one_part);
     return SV_OK;
 }
 
-static sv_status read_new_digests(replay *self, sv_error *err)
+/* Takes a copy, since appending moves the digests. */
+static sv_status add_what_follows(replay *self, digest one, sv_error *err)
 {
-    SV_TRY(sv_parallel_for(digest_count(self) - self->first_unread, read_digest, self, self->waiter,
-                           err));
-    self->first_unread = digest_count(self);
+    for (size_t i = 0; i < one.positions.size / sizeof(uint64_t); i++) {
+        digest part = {.log_file = one.log_file,
+                       .sidecar = one.sidecar,
+                       .file = one.file,
+                       .is_one_part = true,
+                       .position = ((const uint64_t *)one.positions.data)[i]};
+        SV_TRY(sv_buffer_append(&self->digests, &part, sizeof part, err));
+        sv_file_retain(one.file);
+    }
+    for (const sv_sidecar *next = one.sidecar ? NULL : one.sidecars; next; next = next->next)
+        SV_TRY(sv_buffer_append(&self->digests,
+                                &(digest){.log_file = one.log_file, .sidecar = next},
+                                sizeof(digest), err));
     return SV_OK;
 }
 
-/* Leaves the digests of the given files first, in their order, and then those of sidecars. */
+/* Leaves the digests of the given files first, in their order, and then those of the checkpoint's
+ * parts and sidecars. */
 static sv_status read_digests(replay *self, const sv_log_file *const *files, size_t count,
                               sv_error *err)
 {
     for (size_t i = 0; i < count; i++)
         SV_TRY(
             sv_buffer_append(&self->digests, &(digest){.log_file = files[i]}, sizeof(digest), err));
-    SV_TRY(read_new_digests(self, err));
-    for (size_t i = 0; i < count; i++)
-        for (const sv_sidecar *one = digest_at(self, i)->sidecars; one; one = one->next)
-            SV_TRY(sv_buffer_append(&self->digests, &(digest){.log_file = files[i], .sidecar = one},
-                                    sizeof(digest), err));
-    return read_new_digests(self, err);
+    for (size_t end; (end = digest_count(self)) > self->first_unread;) {
+        SV_TRY(sv_parallel_for(end - self->first_unread, read_digest, self, self->waiter, err));
+        while (self->first_unread < end)
+            SV_TRY(add_what_follows(self, *digest_at(self, self->first_unread++), err));
+    }
+    return SV_OK;
 }
 
 static sv_status make_key_table(replay *self, sv_error *err)

@@ -68,9 +68,8 @@ static sv_status open_metadata(loading *self, sv_error *err)
     } else {
         SV_TRY(sv_metadata_choose(&iceberg->lake, self->waiter, &self->choice, err));
         const sv_listed_file *listed = &self->choice.chosen->listed;
-        SV_TRY(sv_lake_open_anew(&iceberg->lake, listed->location,
-                                 (sv_file_hint){.listed = listed->object}, self->waiter,
-                                 &iceberg->metadata, err));
+        SV_TRY(sv_lake_open_anew(&iceberg->lake, listed->location, (sv_file_hint){.listed = listed},
+                                 self->waiter, &iceberg->metadata, err));
     }
     size_t length = revision.kind == SV_REVISION_LATEST ? 0 : strlen(revision.text);
     iceberg->choice =

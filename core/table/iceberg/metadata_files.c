@@ -57,8 +57,8 @@ static sv_status read_hint(const sv_lake *lake, const sv_listed_file *listed,
                            const sv_waiter *waiter, char to[LONGEST_HINT_BYTES + 1], sv_error *err)
 {
     sv_file *file = NULL;
-    SV_TRY(sv_lake_open_anew(lake, listed->location, (sv_file_hint){.listed = listed->object},
-                             waiter, &file, err));
+    SV_TRY(sv_lake_open_anew(lake, listed->location, (sv_file_hint){.listed = listed}, waiter,
+                             &file, err));
     size_t size = file->size_bytes <= LONGEST_HINT_BYTES ? file->size_bytes : 0;
     sv_status status = sv_file_read(file, 0, size, to, &(sv_io){.waiter = waiter}, err);
     sv_lake_add_context(lake, file, status, err);
@@ -175,8 +175,8 @@ static sv_status check_uuid(const sv_lake *lake, const sv_listed_file *other, sv
     sv_file *file = NULL;
     sv_buffer text = {0};
     sv_json metadata = {0};
-    sv_status status = sv_lake_open_anew(
-        lake, other->location, (sv_file_hint){.listed = other->object}, waiter, &file, err);
+    sv_status status = sv_lake_open_anew(lake, other->location, (sv_file_hint){.listed = other},
+                                         waiter, &file, err);
     if (status == SV_OK)
         status = sv_metadata_read(file, waiter, &text, &metadata, err);
     sv_json other_uuid = sv_json_get(metadata, "table-uuid");

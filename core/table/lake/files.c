@@ -34,6 +34,8 @@ static bool take_prefix(const char **path, const char *prefix)
 const char *sv_location_normalise(const char *path, sv_arena *arena)
 {
     const char *rest = path;
+    if (*path != '.' && !strchr(path, ':'))
+        return path;
     if (take_prefix(&rest, "s3a://") || take_prefix(&rest, "s3n://"))
         return sv_arena_printf(arena, "s3://%s", rest);
     if (take_prefix(&rest, "file:///") || take_prefix(&rest, "file://localhost/"))
@@ -94,16 +96,27 @@ static sv_status find_allowed(const sv_lake *lake, const char *location, char re
                    sv_path_shown(location, real));
 }
 
+/* Resolving takes a system call for each segment, which is more than reading a small file does. */
+static sv_status find_real(const sv_lake *lake, const char *location, const sv_listed_file *listed,
+                           char real[PATH_MAX], sv_error *err)
+{
+    if (listed && listed->real_directory &&
+        snprintf(real, PATH_MAX, "%s/%s", listed->real_directory, listed->name) < PATH_MAX)
+        return SV_OK;
+    return find_allowed(lake, location, real, err);
+}
+
 sv_status sv_lake_open_anew(const sv_lake *lake, const char *location, sv_file_hint hint,
                             const sv_waiter *waiter, sv_file **out, sv_error *err)
 {
     char real[PATH_MAX];
-    SV_TRY(find_allowed(lake, location, real, err));
+    SV_TRY(find_real(lake, location, hint.listed, real, err));
     sv_object presumed = {.kind = SV_ENTRY_FILE, .size_bytes = hint.recorded_bytes};
-    if (!hint.listed && hint.recorded_bytes > 0 && sv_path_is_remote(real))
-        hint.listed = &presumed;
-    if (hint.listed)
-        return sv_files_new(&(const char *){real}, hint.listed, 1, out, err);
+    const sv_object *known = hint.listed ? hint.listed->object : NULL;
+    if (!known && hint.recorded_bytes > 0 && sv_path_is_remote(real))
+        known = &presumed;
+    if (known)
+        return sv_files_new(&(const char *){real}, known, 1, out, err);
     return sv_file_open(real, waiter, out, err);
 }
 
@@ -224,7 +237,7 @@ sv_status sv_lake_add_context(const sv_lake *lake, const sv_file *file, sv_statu
 }
 
 typedef struct {
-    const char *directory;
+    const char *directory, *real_directory;
     bool (*is_wanted)(const char *name);
     sv_arena *arena;
     sv_buffer *to;
@@ -235,7 +248,8 @@ static sv_status add_listed(void *context, const sv_directory_entry *entry, sv_e
     const listing *self = context;
     if (entry->kind == SV_ENTRY_DIRECTORY || !self->is_wanted(entry->name))
         return SV_OK;
-    sv_listed_file file = {.location = sv_path_join(self->arena, self->directory, entry->name)};
+    sv_listed_file file = {.location = sv_path_join(self->arena, self->directory, entry->name),
+                           .real_directory = entry->may_be_link ? NULL : self->real_directory};
     if (!file.location ||
         (entry->object &&
          !(file.object = sv_arena_copy(self->arena, entry->object, sizeof *entry->object))))
@@ -251,6 +265,7 @@ sv_status sv_lake_list(const sv_lake *lake, const char *directory,
     char real[PATH_MAX];
     sv_object itself;
     SV_TRY(find_allowed(lake, directory, real, err));
-    return sv_list(real, waiter, &itself, add_listed, &(listing){directory, is_wanted, arena, to},
-                   err);
+    listing self = {directory, sv_path_trim(arena, real), is_wanted, arena, to};
+    return self.real_directory ? sv_list(real, waiter, &itself, add_listed, &self, err)
+                               : sv_fail_memory(err);
 }

@@ -16,9 +16,17 @@ SV_MUST_USE const char *sv_location_normalise(const char *path, sv_arena *arena)
 /* What follows the directory and a slash in the path, or NULL if it is not below it. */
 const char *sv_path_below(const char *path, const char *directory);
 
+/* A file in a metadata directory. */
+typedef struct {
+    const char *location;
+    const char *name;
+    const char *real_directory; /* where it lies, resolved and allowed; NULL if it may be a link */
+    const sv_object *object;    /* if the listing tells that much; else NULL */
+} sv_listed_file;
+
 /* What is known of a file without asking its store. A zeroed one knows nothing. */
 typedef struct {
-    const sv_object *listed; /* from a listing of its directory */
+    const sv_listed_file *listed;
     /* Its size by the table's metadata, which saves a request to a remote store. If that is wrong,
      * reading is SV_STALE: then forget the file, and open it without. */
     uint64_t recorded_bytes;
@@ -58,13 +66,6 @@ const char *sv_lake_path_of(const sv_lake *lake, const sv_file *file);
 /* Names the file in a failure on its way up, and returns the status. */
 sv_status sv_lake_add_context(const sv_lake *lake, const sv_file *file, sv_status status,
                               sv_error *err);
-
-/* A file in a metadata directory. */
-typedef struct {
-    const char *location;
-    const char *name;
-    const sv_object *object; /* if the listing tells that much; else NULL */
-} sv_listed_file;
 
 /* Whether the listed file is still this version. */
 static inline bool sv_listed_file_is(const sv_listed_file *listed, const sv_file *file,

@@ -5,6 +5,13 @@
 
 static const char ESCAPE_LETTERS[] = "\"\\/bfnrt", ESCAPED_BYTES[] = "\"\\/\b\f\n\r\t";
 
+/* The bytes that stand for themselves in a string, and those that matter in passing over a value.
+ */
+static const bool IS_PLAIN[256] = {
+    [' ' ... '!'] = true, ['#' ... '['] = true, [']' ... 255] = true};
+static const bool IS_MARK[256] = {
+    ['"'] = true, ['{'] = true, ['}'] = true, ['['] = true, [']'] = true};
+
 SV_INLINE void advance(sv_bytes *text, size_t count)
 {
     *text = (sv_bytes){text->data + count, text->size - count};
@@ -49,89 +56,133 @@ static int32_t escaped_unit(sv_bytes text)
     return high < 0 || low < 0 ? -1 : high << 8 | low;
 }
 
-static bool check_string(sv_bytes *text)
+/* Where a run of plain bytes in a string ends. */
+SV_INLINE const uint8_t *plain_end(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && IS_PLAIN[*at])
+        at++;
+    return at;
+}
+
+SV_INLINE bool check_string(sv_bytes *text)
 {
     if (!take(text, '"'))
         return false;
     const uint8_t *end = text->data + text->size;
-    for (const uint8_t *at = text->data; at < end && *at >= ' '; at++) {
+    for (const uint8_t *at = text->data; (at = plain_end(at, end)) < end; at += 2) {
         if (*at == '"') {
             advance(text, (size_t)(at + 1 - text->data));
             return true;
         }
-        if (*at != '\\')
-            continue;
-        sv_bytes escape = {at, (size_t)(end - at)};
-        if (++at == end || !*at ||
-            (*at != '"' && !strchr(ESCAPE_LETTERS, *at) && escaped_unit(escape) < 0))
+        if (*at != '\\' || at + 1 == end || !at[1] ||
+            (at[1] != '"' && !strchr(ESCAPE_LETTERS, at[1]) &&
+             escaped_unit((sv_bytes){at, (size_t)(end - at)}) < 0))
             break;
     }
     return false;
 }
 
-static bool check_number(sv_bytes *text)
+SV_INLINE bool take_either(sv_bytes *text, uint8_t one, uint8_t other)
 {
-    sv_text_take(text, "-");
+    bool is_next = text->size && (*text->data == one || *text->data == other);
+    advance(text, is_next);
+    return is_next;
+}
+
+SV_INLINE bool check_number(sv_bytes *text)
+{
+    take_either(text, '-', '-');
     if (sv_text_take_digits(text).size == 0 ||
-        (sv_text_take(text, ".") && sv_text_take_digits(text).size == 0))
+        (take_either(text, '.', '.') && sv_text_take_digits(text).size == 0))
         return false;
-    if (!sv_text_take(text, "eE"))
+    if (!take_either(text, 'e', 'E'))
         return true;
-    sv_text_take(text, "+-");
+    take_either(text, '+', '-');
     return sv_text_take_digits(text).size > 0;
 }
 
-static bool check_scalar(sv_bytes *text)
+SV_INLINE bool check_scalar(sv_bytes *text)
 {
     if (sv_json_is_string(*text))
         return check_string(text);
-    return take_word(text, "null") || take_word(text, "true") || take_word(text, "false") ||
-           check_number(text);
+    if (text->size && *text->data < 'a')
+        return check_number(text);
+    sv_bytes rest = *text;
+    bool is_word =
+        take_word(&rest, "null") || take_word(&rest, "true") || take_word(&rest, "false");
+    *text = rest;
+    return is_word;
 }
 
-static sv_status check_value(sv_bytes *text, int depth)
+/* Not recursive, so that the text stays in registers. */
+static sv_status check_value(sv_bytes *whole)
 {
-    bool is_object = take(text, '{');
-    if (!is_object && !take(text, '['))
-        return check_scalar(text) ? SV_OK : SV_CORRUPT;
-    if (depth == SV_MAX_JSON_DEPTH)
-        return SV_TOO_BIG;
-    uint8_t closer = is_object ? '}' : ']';
-    if (take(text, closer))
-        return SV_OK;
-    do {
-        if (is_object && !(check_string(text) && take(text, ':')))
-            return SV_CORRUPT;
-        SV_TRY(check_value(text, depth + 1));
-    } while (take(text, ','));
-    return take(text, closer) ? SV_OK : SV_CORRUPT;
+    uint8_t closers[SV_MAX_JSON_DEPTH];
+    size_t depth = 0;
+    sv_bytes text = *whole;
+    sv_status status = SV_CORRUPT;
+    for (;;) {
+        if (depth > 0 && closers[depth - 1] == '}' && !(check_string(&text) && take(&text, ':')))
+            break;
+        uint8_t closer = take(&text, '{') ? '}' : take_either(&text, '[', '[') ? ']' : 0;
+        if (closer && depth == SV_MAX_JSON_DEPTH)
+            return SV_TOO_BIG;
+        if (closer && !take(&text, closer)) {
+            closers[depth++] = closer;
+            continue;
+        }
+        if (!closer && !check_scalar(&text))
+            break;
+        while (depth > 0 && take(&text, closers[depth - 1]))
+            depth--;
+        if (depth == 0)
+            status = SV_OK;
+        if (depth == 0 || !take(&text, ','))
+            break;
+    }
+    *whole = text;
+    return status;
 }
 
 /* Takes a checked string. */
 SV_INLINE const uint8_t *string_end(const uint8_t *start, const uint8_t *end)
 {
-    const uint8_t *at = start + 1;
-    for (; at < end && *at != '"'; at++)
-        if (*at == '\\')
-            at++;
+    const uint8_t *at = plain_end(start + 1, end);
+    while (end - at > 1 && *at != '"')
+        at = plain_end(at + 2, end);
     return at < end ? at + 1 : end;
 }
 
+/* Takes a checked object or array. */
+static const uint8_t *container_end(const uint8_t *at, const uint8_t *end)
+{
+    for (int depth = 0; at < end;) {
+        if (!IS_MARK[*at]) {
+            at++;
+        } else if (*at == '"') {
+            at = string_end(at, end);
+        } else {
+            depth += *at == '{' || *at == '[' ? 1 : -1;
+            at++;
+            if (depth == 0)
+                break;
+        }
+    }
+    return at;
+}
+
 /* Takes a value from checked text. */
-static sv_json take_value(sv_bytes *text)
+SV_INLINE sv_json take_value(sv_bytes *text)
 {
     skip_space(text);
     const uint8_t *at = text->data, *end = at + text->size;
-    int depth = at < end && (*at == '{' || *at == '[');
-    if (depth == 0 && at < end && *at == '"') {
+    if (at < end && *at == '"')
         at = string_end(at, end);
-    } else if (depth == 0) {
-        while (at < end && *at != ',' && *at != '}' && *at != ']' && !is_space(*at))
+    else if (at < end && (*at == '{' || *at == '['))
+        at = container_end(at, end);
+    else
+        while (at<end && * at> ' ' && *at != ',' && !IS_MARK[*at])
             at++;
-    } else {
-        for (at++; depth > 0 && at < end; at = *at == '"' ? string_end(at, end) : at + 1)
-            depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-    }
     sv_json value = {text->data, (size_t)(at - text->data)};
     advance(text, value.size);
     return value;
@@ -141,7 +192,7 @@ sv_status sv_json_parse(sv_bytes text, sv_json *out, sv_error *err)
 {
     skip_space(&text);
     sv_bytes rest = text;
-    sv_status status = check_value(&rest, 0);
+    sv_status status = check_value(&rest);
     sv_json value = {text.data, text.size - rest.size};
     skip_space(&rest);
     if (status == SV_TOO_BIG)
@@ -161,7 +212,7 @@ bool sv_json_next(sv_json *rest, sv_json *item)
     return true;
 }
 
-bool sv_json_next_member(sv_json *rest, sv_json *key, sv_json *value)
+SV_INLINE bool next_member(sv_json *rest, sv_json *key, sv_json *value)
 {
     if (!(take(rest, '{') || take(rest, ',')) || take(rest, '}'))
         return false;
@@ -169,6 +220,11 @@ bool sv_json_next_member(sv_json *rest, sv_json *key, sv_json *value)
     take(rest, ':');
     *value = take_value(rest);
     return true;
+}
+
+bool sv_json_next_member(sv_json *rest, sv_json *key, sv_json *value)
+{
+    return next_member(rest, key, value);
 }
 
 size_t sv_json_length(sv_json array)
@@ -179,13 +235,26 @@ size_t sv_json_length(sv_json array)
     return length;
 }
 
+static bool has_content(sv_json value, const char *text, bool ignores_case);
+
+/* Only a string with an escape needs to be decoded. */
+SV_INLINE bool equals(sv_json value, const char *text)
+{
+    if (!sv_json_is_string(value))
+        return false;
+    const uint8_t *at = value.data + 1, *wanted = (const uint8_t *)text;
+    for (; *at == *wanted && IS_PLAIN[*at]; at++)
+        wanted++;
+    return *at == '\\' ? has_content(value, text, false) : *at == '"' && !*wanted;
+}
+
 void sv_json_get_all(sv_json object, const char *const *names, size_t count, sv_json *out)
 {
     memset(out, 0, count * sizeof *out);
     sv_json key, value;
-    for (size_t left = count; left > 0 && sv_json_next_member(&object, &key, &value);) {
+    for (size_t left = count; left > 0 && next_member(&object, &key, &value);) {
         for (size_t i = 0; i < count; i++) {
-            if (!out[i].size && sv_json_equals(key, names[i])) {
+            if (!out[i].size && equals(key, names[i])) {
                 out[i] = value;
                 left--;
             }
@@ -195,9 +264,10 @@ void sv_json_get_all(sv_json object, const char *const *names, size_t count, sv_
 
 sv_json sv_json_get(sv_json object, const char *name)
 {
-    sv_json value;
-    sv_json_get_all(object, &name, 1, &value);
-    return value;
+    for (sv_json key, value; next_member(&object, &key, &value);)
+        if (equals(key, name))
+            return value;
+    return (sv_json){0};
 }
 
 static size_t put_utf8(uint32_t point, uint8_t to[4])
@@ -214,9 +284,7 @@ static size_t unescape(sv_bytes *text, uint8_t to[4])
 {
     int32_t point = escaped_unit(*text);
     if (point < 0) {
-        *to = text->data[1] == '"'
-                  ? '"'
-                  : (uint8_t)ESCAPED_BYTES[strchr(ESCAPE_LETTERS, text->data[1]) - ESCAPE_LETTERS];
+        *to = (uint8_t)ESCAPED_BYTES[strchr(ESCAPE_LETTERS, text->data[1]) - ESCAPE_LETTERS];
         advance(text, 2);
         return 1;
     }
@@ -234,7 +302,7 @@ static sv_bytes between_quotes(sv_json string)
     return (sv_bytes){string.data + 1, string.size - 2};
 }
 
-static inline bool has_content(sv_json value, const char *text, bool ignores_case)
+static bool has_content(sv_json value, const char *text, bool ignores_case)
 {
     if (!sv_json_is_string(value))
         return false;
@@ -255,7 +323,7 @@ static inline bool has_content(sv_json value, const char *text, bool ignores_cas
 
 bool sv_json_equals(sv_json value, const char *text)
 {
-    return has_content(value, text, false);
+    return equals(value, text);
 }
 
 bool sv_json_is_word(sv_json value, const char *text)
@@ -289,12 +357,16 @@ sv_status sv_json_text(sv_json value, sv_arena *arena, sv_bytes *out, sv_error *
     uint8_t *text = sv_arena_alloc(arena, rest.size + 1, 1), *end = text;
     if (!text)
         return sv_fail_memory(err);
-    while (rest.size) {
-        if (is_string && *rest.data == '\\') {
-            end += unescape(&rest, end);
+    for (const uint8_t *at = rest.data, *stop = at + rest.size; at < stop;) {
+        if (*at != '\\' || !is_string) {
+            *end++ = *at++;
+        } else if (at[1] == '"') { /* by far the most common, in JSON within JSON */
+            *end++ = '"';
+            at += 2;
         } else {
-            *end++ = *rest.data;
-            advance(&rest, 1);
+            rest = (sv_bytes){at, (size_t)(stop - at)};
+            end += unescape(&rest, end);
+            at = rest.data;
         }
     }
     *out = (sv_bytes){text, (size_t)(end - text)};
