@@ -208,7 +208,8 @@ static void write_examples_from_metadata(sv_report_text *report, const sv_output
         file++;
     sv_reader *reader = NULL;
     sv_arena arena = {0};
-    if (!subject->is_named_view && file < table->file_count) {
+    /* The statistics of a file with deletes may hold a deleted row's value. */
+    if (!subject->is_named_view && file < table->file_count && !table->files[file].deletes) {
         sv_status status = report->status;
         SV_REPORT_TRY(report, sv_table_open_file(table, file, io, &reader, report->err));
         SV_REPORT_TRY(report,

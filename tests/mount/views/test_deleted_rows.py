@@ -27,6 +27,15 @@ def test_the_layout_says_that_it_counts_deleted_rows(table):
     assert b"include deleted rows" not in cat(table.root, "t/@version.1/layout.txt")
 
 
+def test_the_readme_shows_no_deleted_value(tmp_path):
+    made = Iceberg(tmp_path / "t", {"name": "string"})
+    made.commit(data := made.data({"name": ["Abelard", "Zeno"]}))
+    made.commit(made.vector(path_of(data), [0]))
+    assert b"name=Abelard" in cat(made.root, "t/@version.1/README.txt")
+    readme = cat(made.root, "t/README.txt")
+    assert b"Abelard" not in readme and b"t/@cols.name/" in readme
+
+
 def test_check_reads_the_deletes(table):
     assert b"ok, 2 rows in 1 file" in run("check", table.root).stdout
     vector = next(table.root.glob("data/*.puffin"))
