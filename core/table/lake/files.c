@@ -212,13 +212,15 @@ void sv_lake_expect_opens(const sv_lake *lake, size_t count, const sv_waiter *wa
 
 /* Footers are fetched many at a time, but the pages of a listing one after another. So it must be
  * short, and a directory that holds far more than the live files is given up on. */
-void sv_lake_expect_footers(const sv_lake *lake, size_t count, size_t pruned_count,
-                            const sv_waiter *waiter)
+void sv_lake_expect_footers(const sv_lake *lake, sv_file *const *files, size_t count,
+                            size_t pruned_count, const sv_waiter *waiter)
 {
     enum { FEWEST_FILES = 64, FILES_PER_REQUEST = 250, KEYS_PER_REQUEST = 1000 };
-    size_t most_requests = 2 + count / FILES_PER_REQUEST;
-    if (sv_disk_cache_is_on() && count > FEWEST_FILES &&
-        (count + pruned_count) / KEYS_PER_REQUEST < most_requests)
+    size_t unknown_count = 0;
+    for (size_t i = 0; sv_disk_cache_is_on() && i < count; i++)
+        unknown_count += !sv_file_lasting_version(files[i]);
+    size_t most_requests = 2 + unknown_count / FILES_PER_REQUEST;
+    if (unknown_count > FEWEST_FILES && (count + pruned_count) / KEYS_PER_REQUEST < most_requests)
         sv_list_ahead(lake->directory, most_requests, waiter);
 }
 

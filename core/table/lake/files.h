@@ -56,10 +56,10 @@ void sv_lake_prefetch(const sv_lake *lake, const char *location, sv_file_hint hi
 
 /* Before so many files are opened without a hint: lists a remote table, if that is cheaper. */
 void sv_lake_expect_opens(const sv_lake *lake, size_t count, const sv_waiter *waiter);
-/* Before the footers of so many remote files are read: lists the table, if that is cheaper. The
+/* Before the footers of these remote files are read: lists the table, if that is cheaper. The
  * listing tells the files' versions, without which the disk cache can hold nothing of them. */
-void sv_lake_expect_footers(const sv_lake *lake, size_t count, size_t pruned_count,
-                            const sv_waiter *waiter);
+void sv_lake_expect_footers(const sv_lake *lake, sv_file *const *files, size_t count,
+                            size_t pruned_count, const sv_waiter *waiter);
 
 /* The file's path below the table, or all of it if it lies elsewhere. */
 const char *sv_lake_path_of(const sv_lake *lake, const sv_file *file);

@@ -206,7 +206,8 @@ static sv_status confirm_sizes(selection *self, sv_error *err)
     for (size_t i = 0; i < count; i++)
         files[i] = (sv_table_file){.file = self->files[i],
                                    .name = sv_lake_path_of(self->lake, self->files[i])};
-    sv_lake_expect_footers(self->lake, count, self->found.pruned.file_count, self->request->waiter);
+    sv_lake_expect_footers(self->lake, self->files, count, self->found.pruned.file_count,
+                           self->request->waiter);
     sv_footers footers = SV_EMPTY_FOOTERS;
     sv_status status = sv_footers_read(&footers, files, count, false, self->request->waiter, err);
     sv_footers_free(&footers);

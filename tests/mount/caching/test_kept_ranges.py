@@ -110,3 +110,18 @@ def test_a_large_iceberg_table_is_listed_and_not_fetched_again(proxy, tmp_path):
     assert len(proxy.requests) < 10
     with_short_pages(proxy, 10)  # too long a listing is given up, but that of the manifests serves
     assert len(reads(proxy, url, "t/data.csv", cache, expected)) == 66
+
+
+def test_a_commit_fetches_only_its_own_files(proxy, tmp_path, mount):
+    bucket, table = Bucket(), Delta(tmp_path / "lake/t", {"id": "long"})
+    table.commit(*(table.file(f"data/{each}.parquet", {"id": [each]}) for each in range(3)))
+    bucket.put_folder(tmp_path / "lake")
+    view = mount(f"{bucket.url}/t", "-o", "refresh=0", env=proxy.env)
+    assert (view / "t/data.csv").stat().st_size == len(ids_csv(*range(3)))
+    table.commit(table.file("data/3.parquet", {"id": [3]}))
+    for path in (table.root / "data/3.parquet", table.log(2)):
+        bucket.put(f"t/{path.relative_to(table.root)}", path.read_bytes())
+    proxy.requests.clear()
+    assert (view / "t/data.csv").stat().st_size == len(ids_csv(*range(4)))
+    fetched = {request.target.rpartition("/")[2] for request in proxy.requests if request.is_read}
+    assert fetched == {"3.parquet", table.log(2).name}

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from harness import SEED, run
+from harness import SEED, cat, run
 from lake_checks import ids, pruned_by_metadata, refusal, rows
 from lake_craft import Delta, add, delta_metadata, delta_protocol, lines, remove, write
 
@@ -87,7 +87,7 @@ def test_a_damaged_vector_is_an_error(table, damage, words):
     assert words in refusal(table.root, "count.txt")
 
 
-def write_checkpoint(path, actions):
+def write_checkpoint(path, actions, row_group_size=2):
     text_map = pa.map_(pa.string(), pa.string())
     types = {
         "protocol": pa.struct({"minReaderVersion": pa.int32(), "readerFeatures": pa.list_(pa.string())}),
@@ -97,7 +97,7 @@ def write_checkpoint(path, actions):
             {"path": pa.string(), "size": pa.int64(), "partitionValues": text_map, "stats": pa.string()}
         ),
     }
-    write(path, pa.Table.from_pylist(actions, pa.schema(types)), row_group_size=2)
+    write(path, pa.Table.from_pylist(actions, pa.schema(types)), row_group_size=row_group_size)
 
 
 @pytest.mark.parametrize("kind", ["classic", "parts", "v2.json", "v2.parquet", "compacted"])
@@ -130,6 +130,22 @@ def test_early_commits_may_be_gone(table, kind):
     assert "only 2 to 3" in refusal(table.root, "@version.1/data.csv")
     needed.unlink()
     assert ("s.parquet" if kind.startswith("v2") else "1.json is missing") in refusal(table.root)
+
+
+@pytest.mark.parametrize(
+    ("count", "row_group_size"), [(9000, 8200), pytest.param(4100, 1, marks=pytest.mark.heavy)]
+)
+def test_every_row_of_a_long_checkpoint_counts(table, count, row_group_size):
+    """It is read in parts, and any of them may hold the protocol and the metadata."""
+    rng = random.Random(SEED)
+    bounds = {"numRecords": 1, "minValues": {"id": -1}, "maxValues": {"id": -1}}
+    actions = [add(f"absent-{i}.parquet", 1, stats=bounds) for i in range(count)]
+    for action in [*table.first, *(numbered(table, f"{i}.parquet", 3 * i) for i in range(9))]:
+        actions.insert(rng.randrange(len(actions) + 1), action)
+    write_checkpoint(table.log(0, "checkpoint.parquet"), actions, row_group_size)
+    table.log(0).unlink()
+    assert ids(table.root, "id>=0") == list(range(27))
+    assert pruned_by_metadata(json.loads(cat(table.root.parent, "t/id>=0/explain.json"))) == count
 
 
 @pytest.mark.parametrize(

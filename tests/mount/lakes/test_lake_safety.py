@@ -52,6 +52,14 @@ def test_a_vector_outside_is_refused(tmp_path):
     assert "outside the table's directory" in refusal(table.root)
 
 
+def test_a_commit_that_links_outside_is_refused(tmp_path):
+    table = Delta(tmp_path / "t", {"id": "long"})
+    table.commit(table.file("a.parquet", {"id": [1]}))
+    table.log(1).symlink_to(table.log(1).rename(tmp_path / "moved.json"))
+    assert "outside the table's directory" in refusal(table.root)
+    assert ids(table.root, "", *configured(table.root, f"roots = {tmp_path}")) == [1]
+
+
 def test_raw_reads_the_files_plainly(tmp_path):
     table = Delta(tmp_path / "t", {"id": "long"})
     table.commit(old := table.file("a.parquet", {"id": [1]}))
