@@ -21,16 +21,25 @@ static sv_status count_fields(const sv_field *field, int depth, census *counts, 
     return SV_OK;
 }
 
-/* The slot that holds the id of the parent's child with this name, or else a free one: 0, which
- * is the root's id and so no child's. */
-static uint32_t *name_slot(const sv_schema *schema, const sv_field *parent, sv_bytes name)
+/* A slot of the name table holds a field's id, and above it a few bits of its name's hash, which
+ * spare most looks at other fields. A free slot is 0, which is the root's id and so no child's. */
+enum { ID_BITS = 24, ID_MASK = (1 << ID_BITS) - 1 };
+_Static_assert((SV_MAX_SCHEMA_DEPTH + 1) * SV_MAX_COLUMNS <= ID_MASK, "every id fits");
+
+typedef struct {
+    uint32_t *slot; /* that of the child, or else a free one */
+    uint32_t tag;
+} name_place;
+
+static name_place find_name(const sv_schema *schema, const sv_field *parent, sv_bytes name)
 {
-    for (uint64_t at = XXH3_64bits_withSeed(name.data, name.size, parent->id);; at++) {
+    uint64_t at = XXH3_64bits_withSeed(name.data, name.size, parent->id);
+    for (uint32_t tag = (uint32_t)(at >> 32) & ~(uint32_t)ID_MASK;; at++) {
         uint32_t *slot = &schema->name_slots[at & (schema->name_slot_count - 1)];
-        const sv_field *field = schema->fields[*slot];
+        const sv_field *field = (*slot ^ tag) <= ID_MASK ? schema->fields[*slot & ID_MASK] : NULL;
         if (*slot == 0 ||
-            (field->parent == parent && sv_bytes_equal(sv_bytes_of(field->name), name)))
-            return slot;
+            (field && field->parent == parent && sv_bytes_equal(sv_bytes_of(field->name), name)))
+            return (name_place){slot, tag};
     }
 }
 
@@ -42,9 +51,9 @@ static void link_field(sv_schema *schema, sv_field *field, const sv_field *paren
     schema->fields[schema->field_count++] = field;
     if (parent) {
         field->list_depth = parent->list_depth + sv_type_repeats(&parent->type);
-        uint32_t *slot = name_slot(schema, parent, sv_bytes_of(field->name));
-        if (*slot == 0)
-            *slot = field->id;
+        name_place place = find_name(schema, parent, sv_bytes_of(field->name));
+        if (*place.slot == 0)
+            *place.slot = place.tag | field->id;
     }
     for (uint32_t i = 0; i < field->child_count; i++)
         link_field(schema, &field->children[i], field);
@@ -78,7 +87,7 @@ void sv_schema_free(sv_schema *schema)
 
 const sv_field *sv_schema_child(const sv_schema *schema, const sv_field *parent, sv_bytes name)
 {
-    uint32_t id = *name_slot(schema, parent, name);
+    uint32_t id = *find_name(schema, parent, name).slot & ID_MASK;
     return id ? schema->fields[id] : NULL;
 }
 
@@ -93,20 +102,24 @@ bool sv_field_equal(const sv_field *a, const sv_field *b)
     return is_equal;
 }
 
+static bool copy_text(const char **text, sv_arena *arena)
+{
+    return !*text || (*text = sv_arena_copy(arena, *text, strlen(*text)));
+}
+
 sv_status sv_field_copy(const sv_field *from, sv_arena *arena, sv_field *to, sv_error *err)
 {
-    sv_field copy = *from;
-    const char **texts[] = {&copy.name, &copy.stored_name, &copy.unreadable, &copy.type.zone,
-                            &copy.type.crs};
-    for (size_t i = 0; i < SV_COUNT_OF(texts); i++)
-        if (*texts[i] && !(*texts[i] = sv_arena_copy(arena, *texts[i], strlen(*texts[i]))))
-            return sv_fail_memory(err);
-    copy.children = sv_arena_alloc(arena, from->child_count, sizeof(sv_field));
-    if (!copy.children)
+    const sv_field *children = from->children;
+    *to = *from;
+    if (!copy_text(&to->name, arena) || !copy_text(&to->stored_name, arena) ||
+        !copy_text(&to->unreadable, arena) || !copy_text(&to->type.zone, arena) ||
+        !copy_text(&to->type.crs, arena))
         return sv_fail_memory(err);
-    for (uint32_t i = 0; i < from->child_count; i++)
-        SV_TRY(sv_field_copy(&from->children[i], arena, &copy.children[i], err));
-    *to = copy;
+    to->children = to->child_count ? sv_arena_alloc(arena, to->child_count, sizeof *to) : NULL;
+    if (to->child_count && !to->children)
+        return sv_fail_memory(err);
+    for (uint32_t i = 0; i < to->child_count; i++)
+        SV_TRY(sv_field_copy(&children[i], arena, &to->children[i], err));
     return SV_OK;
 }
 

@@ -191,6 +191,7 @@ static sv_status gather_children(uniter *self, versions parents, sv_kind kind, v
     size_t most = 0;
     for (size_t i = 0; i < parents.count; i++)
         most += parents.items[i].field->child_count;
+    bool has_one_source = most == parents.items->field->child_count; /* then nothing is matched */
     *out = (versions){sv_arena_alloc(&self->scratch, most, sizeof(version)), 0};
     if (!out->items)
         return sv_fail_memory(err);
@@ -201,7 +202,8 @@ static sv_status gather_children(uniter *self, versions parents, sv_kind kind, v
             *child = *parent;
             child->field = &parent->field->children[i];
             child->order = out->count++;
-            child->repeat = sv_field_is_repeat(parent->source->schema, child->field) ? i : 0;
+            child->repeat =
+                !has_one_source && sv_field_is_repeat(parent->source->schema, child->field) ? i : 0;
             if (child->field->type.kind == SV_KIND_NULL || child->field->unreadable)
                 child->rank = RANK_UNTYPED;
         }
