@@ -1,5 +1,5 @@
 /* descriptor.h: the text in an index's footer that ties it to one version of its source, and the
- * checksums that cover its every byte. docs/indexes.md has the format. */
+ * checksums that cover its every byte. docs/architecture.md has the format. */
 #pragma once
 #include "core/table/table.h"
 

@@ -64,6 +64,13 @@ def blocks_at(page, heading, kind):
     return [block for block in BLOCKS if (block.page, block.heading, block.kind) == (page, heading, kind)]
 
 
+def examples(block):
+    """Each command of a console block, with the output that follows it."""
+    for example in re.split(r"^\$ ", block.text, flags=re.MULTILINE)[1:]:
+        command, output = re.match(r"((?:.*\\\n)*.*\n(?:> .*\n)*)((?s:.*))", example).groups()
+        yield re.sub(r"^> ", "", command, flags=re.MULTILINE), output
+
+
 def anchors(page):
     """The fragments by which a link reaches the page's headings."""
     headings = [found["heading"] for found in MARKDOWN.finditer(page.read_text()) if found["heading"]]

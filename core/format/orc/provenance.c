@@ -7,7 +7,9 @@
 
 enum { JAVA, CPP, PRESTO, GO, TRINO, CUDF };
 enum { CALENDAR_HYBRID = 1, CALENDAR_PROLEPTIC = 2 };
-/* The Java writer's versions, by what each mended. */
+/* The Java writer's versions, by what each mended. Version 0 did not order text as UTF-8, and
+ * merged maximums wrongly. Before 5, text was hashed in the machine's character set. Before 6,
+ * timestamp bounds depended on the writer's zone; 6 itself can get short decimals' bounds wrong. */
 enum { JAVA_MERGED_BOUNDS = 1, JAVA_UTF8_BLOOMS = 5, JAVA_UTC_TIMESTAMPS = 6 };
 
 static void distrust_java(uint64_t version, sv_orc_writer *out)
@@ -20,12 +22,14 @@ static void distrust_java(uint64_t version, sv_orc_writer *out)
 
 static void distrust_cpp(uint32_t software, sv_orc_writer *out)
 {
+    /* Older releases can deny that there are NULLs, and shift timestamps outside UTC wrongly. */
     out->trusts_has_null = software >= SV_RELEASE(1, 6, 0);
     out->trusts_zoned_timestamps = software >= SV_RELEASE(1, 7, 5);
+    /* The other releases hashed numbers differently. */
     out->trusts_blooms = software >= SV_RELEASE(1, 6, 12) && software != SV_RELEASE(1, 7, 0);
-    out->trusts_byte_blooms = false;
-    out->trusts_float_blooms = false;
-    out->trusts_bounds_with_nul = false;
+    out->trusts_byte_blooms = false;     /* they omit values */
+    out->trusts_float_blooms = false;    /* a value is hashed before it is rounded to 32 bits */
+    out->trusts_bounds_with_nul = false; /* text is compared only up to a NUL */
 }
 
 static void write_name(uint64_t id, sv_bytes software, sv_orc_writer *out)

@@ -1,5 +1,4 @@
-/* provenance.h: which program wrote a file, and what it can be trusted with. docs/orc.md gives the
- * reason for each rule. */
+/* provenance.h: which program wrote a file, and what it can be trusted with. */
 #pragma once
 #include "core/base/buffer.h"
 

@@ -2,6 +2,8 @@
 
 - `console`: each "$ " line is a command, and the rest its output. A page's examples share one scratch
   directory, where data/ holds the sample, mounted at /view.
+- A kind and a file's name, as in `ini sievefs.ini`: text/test_recipes.py writes the section's files,
+  mounts with them, and runs its one command.
 - `ini`: `sievefs check` must accept it for the sample.
 - `sh` with nothing but `make` commands: a dry run.
 - Any other block needs a test of its own, which names it with @checks.
@@ -19,7 +21,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from harness import BINARY, PROJECT, cat, run
-from manual import BLOCKS, PAGES, anchors, at_mount, blocks_at, markdown_blocks
+from manual import BLOCKS, PAGES, anchors, at_mount, blocks_at, examples, markdown_blocks
 from recipes import RECIPES, SAMPLE
 from sandbox import needs_root, sandboxed
 
@@ -71,17 +73,10 @@ CONSOLE = [block for block in BLOCKS if block.kind == "console" and block.text.s
 CHECKED.update(CONSOLE)
 
 
-def examples(page):
-    for block in (block for block in CONSOLE if block.page == page):
-        for example in re.split(r"^\$ ", block.text, flags=re.MULTILINE)[1:]:
-            command, output = re.match(r"((?:.*\\\n)*.*\n(?:> .*\n)*)((?s:.*))", example).groups()
-            yield re.sub(r"^> ", "", command, flags=re.MULTILINE), output
-
-
 @pytest.mark.parametrize("page", sorted({block.page for block in CONSOLE}))
 def test_examples(page, home, mount):
     view = mount(home / "data")
-    for command, expected in examples(page):
+    for command, expected in (pair for block in CONSOLE if block.page == page for pair in examples(block)):
         got = shell(at_mount(command, view), home)
         assert got.replace(str(view.root), "/view").replace(f"{home}/", "") == expected, command
 
@@ -178,33 +173,24 @@ for folder in /run /srv /usr/local/bin; do mount -t tmpfs none $folder; done
 cp sievefs /usr/local/bin; cp -r data /srv/lake; mkdir /srv/view
 printf '[view few]\\ntable = customer\\nwhere = custkey <= 7\\n' >/etc/sievefs.ini
 """
-FSTAB_LINES = [("service.md", "fstab and systemd", "text"), ("sievefs.1", "CONFIGURATION", "roff")]
-
-
-def assert_mounts_for_everyone(script, home):
-    read = (
-        "\ncat /srv/view/few/count.txt; findmnt -no OPTIONS /srv/view | grep -o allow_other; umount /srv/view"
-    )
-    assert sandboxed(SERVER + SUDO + script + read, home, SIEVEFS=BINARY) == "7\nallow_other\n"
+FSTAB_LINE = ("service.md", "fstab and systemd", "text")
 
 
 @needs_root
-@checks(("service.md", "fstab and systemd", "sh"))
-def test_mount_command(block, home):
-    assert_mounts_for_everyone(block.text, home)
-
-
-@needs_root
-@checks(*FSTAB_LINES)
-def test_fstab_line(block, home):
+@checks(FSTAB_LINE)
+def test_fstab_line_mounts_for_everyone(block, home):
     (home / "fstab").write_text(block.text)
-    assert_mounts_for_everyone("mount --fstab fstab /srv/view", home)
+    script = """
+        mount --fstab fstab /srv/view; cat /srv/view/few/count.txt
+        findmnt -no OPTIONS /srv/view | grep -o allow_other; umount /srv/view
+    """
+    assert sandboxed(SERVER + script, home, SIEVEFS=BINARY) == "7\nallow_other\n"
 
 
 def test_the_systemd_unit_is_the_same_mount():
     unit = configparser.ConfigParser()
     unit.read(PROJECT / "conf/srv-view.mount")
-    (line,) = blocks_at(*FSTAB_LINES[0])
+    (line,) = blocks_at(*FSTAB_LINE)
     assert [unit["Mount"][key] for key in ("What", "Where", "Type", "Options")] == line.text.split()[:4]
 
 
@@ -229,7 +215,7 @@ def test_completion_from_bashrc(block, tmp_path):
     assert output.splitlines() == [f"complete -F _sievefs_path {program}" for program in programs]
 
 
-@checks(("indexes.md", "Format, version 1", "text"))
+@checks(("architecture.md", "Index format, version 1", "text"))
 def test_index_footer_has_the_lines_shown(block, home):
     fields = {
         "SIZE": "[0-9a-f]+",

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from manual import JOBS, at_mount
+from manual import JOBS, at_mount, examples
 from recipes import SAMPLE
 
 
@@ -15,10 +15,7 @@ def test_job(blocks, tmp_path, mount):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     view = mount(SAMPLE, "-c", tmp_path / "sievefs.ini")
-    for name in files.keys() - {"sievefs.ini"}:
-        if "/view" in files[name]:
-            (tmp_path / name).write_text(at_mount(files[name], view))
-    command, expected = session.text.removeprefix("$ ").split("\n", 1)
+    ((command, expected),) = examples(session)
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", at_mount(command, view)],
         cwd=tmp_path,
