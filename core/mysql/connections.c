@@ -112,25 +112,43 @@ sv_status sv_mysql_connection_take(const sv_mysql_login *login, sv_mysql_connect
     return status;
 }
 
+/* Call with the lock held. Claims the newest idle connection beyond the count that may stay. */
+static sv_mysql_connection *claim_surplus(size_t most_idle)
+{
+    size_t idle_count = 0;
+    for (sv_link *link = pool.all.previous; link != &pool.all; link = link->previous) {
+        sv_mysql_connection *one = SV_ITEM_OF(link, sv_mysql_connection, link);
+        if (one->is_idle && ++idle_count > most_idle) {
+            one->is_idle = false;
+            return one;
+        }
+    }
+    return NULL;
+}
+
+void sv_mysql_connections_close_idle(void)
+{
+    for (;;) {
+        sv_lock(&pool.lock);
+        sv_mysql_connection *idle = claim_surplus(0);
+        sv_unlock(&pool.lock);
+        if (!idle)
+            return;
+        destroy(idle);
+    }
+}
+
 void sv_mysql_connection_return(sv_mysql_connection *connection)
 {
     if (connection->statement)
         sv_mariadb.mysql_stmt_close(connection->statement);
     connection->statement = NULL;
     connection->is_cancelled = false;
-    sv_mysql_connection *surplus = NULL;
-    size_t idle_count = 0;
     sv_lock(&pool.lock);
     connection->is_idle = true;
     sv_list_remove(&connection->link);
     sv_list_append(&pool.all, &connection->link);
-    for (sv_link *link = pool.all.previous; !surplus && link != &pool.all; link = link->previous) {
-        sv_mysql_connection *one = SV_ITEM_OF(link, sv_mysql_connection, link);
-        if (one->is_idle && ++idle_count > MOST_IDLE) {
-            one->is_idle = false;
-            surplus = one;
-        }
-    }
+    sv_mysql_connection *surplus = claim_surplus(MOST_IDLE);
     pthread_cond_broadcast(&pool.returned);
     sv_unlock(&pool.lock);
     if (surplus)

@@ -26,3 +26,6 @@ void sv_mysql_connection_return(sv_mysql_connection *connection);
 
 /* For any other. A worker closes it and has the server stop its query, so this never blocks. */
 void sv_mysql_connection_abandon(sv_mysql_connection *connection);
+
+/* Logs out of those that nobody uses. A server logs a warning for each that just disappears. */
+void sv_mysql_connections_close_idle(void);
