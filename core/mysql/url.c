@@ -75,6 +75,19 @@ static sv_status read_names(const char *path, sv_arena *arena, sv_mysql_url *out
     return table_bytes ? decode(table, table_bytes, arena, &out->table, err) : SV_OK;
 }
 
+/* An escaped colon counts too: people escape USER:PASSWORD as a whole, and the server's refusal
+ * would repeat it as the user's name. */
+static bool has_password(const char *after_scheme, size_t user_bytes)
+{
+    static const char *const colons[] = {":", "%3A", "%253A"};
+    for (size_t i = 0; i < SV_COUNT_OF(colons); i++) {
+        const char *colon = strcasestr(after_scheme, colons[i]);
+        if (colon && colon < after_scheme + user_bytes)
+            return true;
+    }
+    return strcasestr(after_scheme, "password=") || strcasestr(after_scheme, ";pwd=");
+}
+
 sv_status sv_mysql_url_parse(const char *text, sv_arena *arena, sv_mysql_url *out, sv_error *err)
 {
     *out = (sv_mysql_url){.user = ""};
@@ -82,7 +95,7 @@ sv_status sv_mysql_url_parse(const char *text, sv_arena *arena, sv_mysql_url *ou
     /* People paste passwords with slashes and at signs in them, so the last at sign counts. */
     const char *at_sign = strrchr(at, '@');
     size_t user_bytes = at_sign ? (size_t)(at_sign - at) : 0;
-    if (memchr(at, ':', user_bytes) || strcasestr(at, "password="))
+    if (has_password(at, user_bytes))
         return sv_fail(err, SV_INVALID,
                        "a password in a URL can be seen by other users; remove it, put it in a "
                        "file, and name that file with password_file");

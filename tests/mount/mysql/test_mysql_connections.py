@@ -31,7 +31,17 @@ def failure(*arguments):
     return done.stderr.decode()
 
 
-@pytest.mark.parametrize("form", ["reader:{}@127.0.0.1:{}/db", "reader:a/{}@b@127.0.0.1:{}/db"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "reader:{0}@127.0.0.1:{1}/db",
+        "reader:a/{0}@b@127.0.0.1:{1}/db",
+        "reader%3A{0}@127.0.0.1:{1}/db",
+        "reader%3a{0}@127.0.0.1:{1}/db",
+        "reader%253A{0}@127.0.0.1:{1}/db",
+        "reader@127.0.0.1:{1}/db;Pwd={0}",
+    ],
+)
 def test_a_password_in_a_url_is_refused_and_not_repeated(server, tmp_path, form):
     url = "mysql://" + form.format("hunter2", server.port)
     (tmp_path / "sievefs.ini").write_text(f"[table ids]\nurl = {url}/ids\n")
