@@ -5,12 +5,20 @@
 
 #include "core/base/lock.h"
 
+static sv_status fail_missing(const sv_library *library, sv_error *err)
+{
+    sv_status status = sv_fail(err, SV_UNSUPPORTED, "%s", dlerror());
+    if (library->package)
+        sv_error_prefix(err, "on Debian or Ubuntu, install %s", library->package);
+    sv_error_prefix(err, "this needs the library %s", library->file_name);
+    return status;
+}
+
 static sv_status load(sv_library *library, sv_error *err)
 {
     void *handle = dlopen(library->file_name, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
-        return sv_fail(err, SV_UNSUPPORTED, "this needs the library %s: %s", library->file_name,
-                       dlerror());
+        return fail_missing(library, err);
     char *pointer = library->functions;
     for (const char *name = library->function_names; *name; name += strlen(name) + 1) {
         void *function = dlsym(handle, name);

@@ -2,12 +2,12 @@
  * feature neither wait for its library at start-up nor have to install it.
  *
  *     #define EXPAT_FUNCTIONS(each) each(XML_Parse) each(XML_ParserFree)
- *     SV_LAZY_LIBRARY(expat, "libexpat.so.1", EXPAT_FUNCTIONS);
+ *     SV_LAZY_LIBRARY(expat, "libexpat.so.1", EXPAT_FUNCTIONS, .package = "libexpat1");
  *     ...
  *     SV_TRY(sv_library_load(&expat_library, err));
  *     expat.XML_ParserFree(parser);
  *
- * Further arguments of SV_LAZY_LIBRARY set other members, as in `.initialize = start`.
+ * Further arguments of SV_LAZY_LIBRARY set other members of sv_library.
  * Threads: any. */
 #pragma once
 #include <stdatomic.h>
@@ -17,6 +17,7 @@
 
 typedef struct {
     const char *file_name;
+    const char *package;        /* Debian's name for it, or NULL if every Debian system has it */
     const char *function_names; /* each ends with a NUL, and an empty name ends the list */
     void *functions;            /* a struct of pointers to them, in the same order */
     /* If set, runs once after loading, before any other thread can use the library. */

@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 #include "core/base/clock.h"
@@ -21,6 +22,7 @@ static bool start_library(void)
 }
 
 static sv_library library = {.file_name = "libmariadb.so.3",
+                             .package = "libmariadb3",
                              .function_names = SV_MARIADB_FUNCTIONS(SV_LIBRARY_NAME),
                              .functions = &sv_mariadb,
                              .initialize = start_library};
@@ -116,6 +118,40 @@ static bool set_fixed_options(MYSQL *mysql)
            !sv_mariadb.mysql_optionsv(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &packet_bytes);
 }
 
+static int open_no_file(void **file, const char *unused_name, void *unused_context)
+{
+    (void)unused_name, (void)unused_context;
+    *file = NULL;
+    return 1;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is Connector/C's */
+static int read_no_file(void *unused_file, char *unused_to, unsigned unused_room_bytes)
+{
+    (void)unused_file, (void)unused_to, (void)unused_room_bytes;
+    return -1;
+}
+
+static void close_no_file(void *unused_file)
+{
+    (void)unused_file;
+}
+
+static int explain_no_file(void *unused_file, char *message, unsigned room_bytes)
+{
+    (void)unused_file;
+    snprintf(message, room_bytes, "the server asked for a local file, but LOAD DATA LOCAL is off");
+    return CR_UNKNOWN_ERROR;
+}
+
+/* An option file can turn LOAD DATA LOCAL on for its init-command, which runs while connecting.
+ * It cannot replace these. Connector/C uses them only if all four are given. */
+static void refuse_local_files(MYSQL *mysql)
+{
+    sv_mariadb.mysql_set_local_infile_handler(mysql, open_no_file, read_no_file, close_no_file,
+                                              explain_no_file, NULL);
+}
+
 static bool set_options(MYSQL *mysql, const sv_mysql_login *login)
 {
     const struct {
@@ -157,6 +193,7 @@ static sv_status log_in(MYSQL *mysql, const sv_mysql_login *login, sv_error *err
         "sql_auto_is_null = 0, sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
         "SET SESSION TRANSACTION READ ONLY"};
     const sv_mysql_url *url = &login->url;
+    refuse_local_files(mysql);
     if (!set_options(mysql, login))
         return sv_fail(err, SV_UNSUPPORTED, "%s refused an option; it may be too old",
                        library.file_name);

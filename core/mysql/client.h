@@ -15,7 +15,7 @@
     each(mysql_stmt_init) each(mysql_stmt_prepare) each(mysql_stmt_bind_param)                     \
     each(mysql_stmt_execute) each(mysql_stmt_bind_result) each(mysql_stmt_fetch)                   \
     each(mysql_stmt_fetch_column) each(mysql_stmt_close) each(mysql_stmt_errno)                    \
-    each(mysql_stmt_error) each(mariadb_field_attr)
+    each(mysql_stmt_error) each(mariadb_field_attr) each(mysql_set_local_infile_handler)
 /* clang-format on */
 
 /* Usable once sv_mysql_connect has succeeded. */

@@ -28,7 +28,8 @@ enum { MOST_IDLE_CONNECTIONS = 64, MOST_REDIRECTS = 5, SLOWEST_BYTES_PER_SECOND 
                         each(curl_multi_info_read)
 
 static bool start_curl(void);
-SV_LAZY_LIBRARY(lib, "libcurl.so.4", CURL_FUNCTIONS, .initialize = start_curl);
+SV_LAZY_LIBRARY(lib, "libcurl.so.4", CURL_FUNCTIONS, .package = "libcurl4",
+                .initialize = start_curl);
 
 typedef struct {
     const sv_http_request *request;

@@ -11,7 +11,7 @@
         each(XML_SetCharacterDataHandler) each(XML_SetStartDoctypeDeclHandler) each(XML_Parse)     \
             each(XML_StopParser)
 
-SV_LAZY_LIBRARY(expat, "libexpat.so.1", EXPAT_FUNCTIONS);
+SV_LAZY_LIBRARY(expat, "libexpat.so.1", EXPAT_FUNCTIONS, .package = "libexpat1");
 
 /* Called at the end of each element, with its path from the root, such as "/Error/Code". */
 typedef sv_status (*element_visitor)(void *context, const char *path, const char *text,
