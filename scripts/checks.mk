@@ -11,7 +11,7 @@ ABOUT_OTHERS := project/test_docs.py project/test_bench.py text/test_recipes.py 
 # How far the analyser follows each function. Its own default, 225000, takes a quarter of an hour.
 TIDY_STEPS ?= 12000
 
-.PHONY: venv test test-all lint bench coverage bench-programs
+.PHONY: venv test-tools test test-all lint bench coverage bench-programs
 
 venv: $(VENV)/requirements.txt
 $(VENV)/requirements.txt: tests/requirements.txt
@@ -20,9 +20,11 @@ $(VENV)/requirements.txt: tests/requirements.txt
 	$(VENV)/bin/pip install -q --disable-pip-version-check --no-compile -r $<
 	@cp $< $@
 
-test: venv
+test-tools: venv
 	@scripts/install_packages.sh build test
 	@scripts/require_fuse.sh
+
+test: test-tools
 	@set -e; for variant in "" asan; do $(QUICKLY) VARIANT=$$variant programs; done
 	@$(QUICKLY) VARIANT=tsan all $(THREADED_UNIT_TESTS)
 	@set -e; for variant in "" asan; do $(QUICKLY) --output-sync VARIANT=$$variant unit; done
@@ -33,14 +35,15 @@ test: venv
 	SIEVEFS=build/tsan/sievefs LOAD_READS=60 $(PYTEST) tests/mount/files/test_load.py -k "$(RACY)"
 
 test-all: test
-	@scripts/install_packages.sh spark
+	@scripts/install_packages.sh spark clean-root
 	$(VENV)/bin/pip install -q --disable-pip-version-check pyspark
 	$(PYTEST) tests/mount -m "spark or heavy"
+	SIEVEFS=build/asan/sievefs $(PYTEST) tests/mount/project/test_source_faults.py -m heavy
 	SIEVEFS=build/tsan/sievefs $(PYTEST) tests/mount/files/test_load.py
+	SOAK_SECONDS=120 SOAK_PAUSE=1 $(PYTEST) tests/mount/files/test_soak.py
+	SIEVEFS=build/tsan/sievefs SOAK_SECONDS=180 SOAK_PAUSE=2 $(PYTEST) tests/mount/files/test_soak.py
 
-coverage: venv
-	@scripts/install_packages.sh build test
-	@scripts/require_fuse.sh
+coverage: test-tools
 	@$(QUICKLY) VARIANT=coverage programs
 	@find build/coverage -name '*.gcda' -delete
 	@$(MAKE) -s VARIANT=coverage unit

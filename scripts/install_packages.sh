@@ -7,11 +7,12 @@ declare -A groups=(
              libbrotli-dev libsnappy-dev libxxhash-dev libpcre2-dev libinih-dev libjson-c-dev
              libcurl4-openssl-dev libexpat1-dev libmariadb-dev tzdata"
     [python]="python3 python3-venv"
-    [test]="libcmocka-dev sqlite3 postgresql rsync git dpkg-dev acl busybox gnucobol gfortran
+    [test]="libcmocka-dev sqlite3 postgresql rsync git dpkg-dev strace busybox gnucobol gfortran
             r-base-core mariadb-server openssl"
     [lint]="clang-format clang-tidy"
     [fuzz]="clang libclang-rt-dev"
     [spark]="default-jre-headless"
+    [clean-root]="debootstrap"
 )
 
 if ! command -v dpkg-query >/dev/null; then

@@ -25,7 +25,7 @@ def env(tmp_path):
         not shutil.which("rclone")
         or b"--auth-key" not in subprocess.getoutput("rclone serve s3 --help").encode()
     ):
-        pytest.skip("needs rclone 1.65 or later on the PATH")
+        pytest.skip("needs `rclone serve s3`: put rclone 1.65 or later on the PATH (Debian 12 has only 1.60)")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
