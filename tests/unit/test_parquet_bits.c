@@ -3,6 +3,7 @@
 #include "core/format/parquet/bits.h"
 #include "core/format/parquet/delta.h"
 #include "core/format/parquet/hybrid.h"
+#include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 
 enum { COUNT = 77, PACKED_BYTES = (COUNT + 16) * 8 + SV_SLACK_BYTES };
@@ -82,6 +83,45 @@ static void test_hybrid_reads_ranges_and_picks(void **state)
     assert_status(sv_hybrid_read(&hybrid, &(sv_rows){0, NULL, 1}, got, &err), SV_CORRUPT);
 }
 
+/* Appends a random run of under 64 numbers to *at, and those numbers to `numbers`. */
+static size_t add_random_run(uint8_t **at, unsigned width, uint32_t *numbers)
+{
+    bool is_packed = random_below(2);
+    size_t length = 1 + random_below(is_packed ? 7 : 63);
+    *(*at)++ = (uint8_t)(length << 1 | is_packed);
+    size_t size_bytes = is_packed ? length * width : (width + 7) / 8;
+    uint32_t repeated = (uint32_t)(random_bits() >> (64 - width));
+    for (size_t i = 0; i < size_bytes; i++)
+        (*at)[i] = (uint8_t)(is_packed ? random_bits() : repeated >> 8 * i);
+    length *= is_packed ? 8 : 1;
+    for (size_t i = 0; i < length; i++)
+        numbers[i] = is_packed ? (uint32_t)number_at(*at, width, i) : repeated;
+    *at += size_bytes;
+    return length;
+}
+
+static void test_flattened_runs_hold_the_same_numbers(void **state)
+{
+    (void)state;
+    enum { RUNS = 20, MAX_NUMBERS = RUNS * 64, MAX_BYTES = MAX_NUMBERS * 4 + SV_SLACK_BYTES };
+    sv_error err;
+    for (unsigned round = 0; round < 320; round++) {
+        unsigned width = 1 + round % 32;
+        uint8_t stored[MAX_BYTES] = {0}, flat[MAX_BYTES], *end = stored;
+        uint32_t numbers[MAX_NUMBERS];
+        size_t count = 0;
+        for (size_t run = 0; run < RUNS; run++)
+            count += add_random_run(&end, width, numbers + count);
+        sv_hybrid runs = sv_hybrid_over((sv_bytes){stored, (size_t)(end - stored)}, width);
+        assert_status(sv_hybrid_flatten(runs, count + 1, flat, &err), SV_CORRUPT);
+        count -= random_below(8);
+        memset(flat, 0xFF, sizeof flat);
+        assert_ok(sv_hybrid_flatten(runs, count, flat, &err));
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(number_at(flat, width, i), numbers[i]);
+    }
+}
+
 static void test_delta_ignores_padding_and_unused_widths(void **state)
 {
     (void)state;
@@ -110,6 +150,7 @@ int main(void)
         cmocka_unit_test(test_every_width_and_start_on_both_kernels),
         cmocka_unit_test(test_legacy_packing_is_reversed),
         cmocka_unit_test(test_hybrid_reads_ranges_and_picks),
+        cmocka_unit_test(test_flattened_runs_hold_the_same_numbers),
         cmocka_unit_test(test_delta_ignores_padding_and_unused_widths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,13 +80,10 @@ sv_status sv_pq_collector_open(sv_pq_collector *collector, sv_error *err)
     const sv_pq_page *page = collector->page;
     if (collector->is_page_open)
         return SV_OK;
-    sv_bytes bytes = page->values;
+    collector->codes = page->codes;
     if (!sv_pq_is_dictionary_encoded(&page->header))
         SV_TRY(sv_pq_values_open(&collector->values, leaf_of(collector), page, err));
-    else if (bytes.size > 0 && bytes.data[0] <= 32)
-        collector->codes =
-            sv_hybrid_over((sv_bytes){bytes.data + 1, bytes.size - 1}, bytes.data[0]);
-    else
+    else if (page->codes.width == SV_PQ_NO_CODE_WIDTH)
         return sv_fail(err, SV_CORRUPT, "a page's dictionary codes are damaged");
     collector->is_page_open = true;
     return SV_OK;
@@ -110,23 +107,40 @@ static bool is_worth_converting(const sv_pq_collector *c, size_t lookup_count)
 {
     const sv_pq_leaf *leaf = leaf_of(c);
     uint64_t length = dictionary_page_of(c)->value_count;
-    if (!sv_pq_dictionary_fits(leaf, dictionary_page_of(c)))
+    if (!sv_pq_page_is_whole(dictionary_page_of(c)) ||
+        !sv_pq_dictionary_fits(leaf, dictionary_page_of(c)))
         return false;
     /* Values that were looked up before may point into the page, so it has to stay. */
-    if (sv_pq_leaf_borrows(leaf))
-        return c->looked_up_count == 0;
-    return !leaf->value_bytes || length <= SMALL_DICTIONARY_LENGTH ||
+    if (sv_pq_leaf_borrows(leaf) && c->looked_up_count > 0)
+        return false;
+    return length <= SMALL_DICTIONARY_LENGTH ||
            SV_MAX(c->looked_up_count + lookup_count, c->expected_count) >= length / CONVERTED_SHARE;
 }
 
-static sv_status prepare_dictionary(sv_pq_collector *c, size_t count, sv_error *err)
+/* Where a few codes are all that will be looked up, the entries after the last are not needed. */
+static sv_status pin_dictionary_page(sv_pq_collector *c, const uint32_t *codes, size_t count,
+                                     sv_error *err)
+{
+    enum { MAX_FEW_CODES = 1024 };
+    bool are_all = !c->is_hot && !c->dictionary_page && count == c->expected_count;
+    uint64_t wanted_count = are_all && count <= MAX_FEW_CODES
+                                ? (uint64_t)sv_largest_u32(codes, count) + 1
+                                : SV_PQ_ALL_ROWS;
+    if (c->dictionary_page) /* the batch may point into it */
+        SV_TRY(sv_buffer_append(&c->pins, &c->dictionary_page, sizeof c->dictionary_page, err));
+    c->dictionary_page = NULL;
+    return sv_pq_dictionary_page_pin(c->chunk, c->window, wanted_count, &c->dictionary_page, err);
+}
+
+static sv_status prepare_dictionary(sv_pq_collector *c, const uint32_t *codes, size_t count,
+                                    sv_error *err)
 {
     if (!c->dictionary && !c->dictionary_page)
         c->dictionary = sv_pq_dictionary_find(c->chunk);
     if (c->dictionary)
         return SV_OK;
-    if (!c->dictionary_page)
-        SV_TRY(sv_pq_dictionary_page_pin(c->chunk, c->window, &c->dictionary_page, err));
+    if (!c->dictionary_page || !sv_pq_page_is_whole(dictionary_page_of(c)))
+        SV_TRY(pin_dictionary_page(c, codes, count, err));
     bool is_converting_due = is_worth_converting(c, count);
     c->looked_up_count += count;
     if (!is_converting_due)
@@ -139,14 +153,13 @@ static sv_status prepare_dictionary(sv_pq_collector *c, size_t count, sv_error *
 
 static sv_status take_codes(sv_pq_collector *c, const sv_rows *chosen, sv_error *err)
 {
-    SV_TRY(prepare_dictionary(c, chosen->count, err));
-    uint64_t length = c->dictionary ? dictionary_of(c)->length : dictionary_page_of(c)->value_count;
-    c->is_encoded |= c->count == 0 && c->dictionary;
-
     size_t kept_count = c->is_encoded ? c->count : 0;
     SV_TRY(sv_buffer_resize(&c->code_items, kept_count + chosen->count, sizeof(uint32_t), err));
     uint32_t *codes = (uint32_t *)c->code_items.data + kept_count;
     SV_TRY(sv_hybrid_read(&c->codes, chosen, codes, err));
+    SV_TRY(prepare_dictionary(c, codes, chosen->count, err));
+    uint64_t length = c->dictionary ? dictionary_of(c)->length : dictionary_page_of(c)->value_count;
+    c->is_encoded |= c->count == 0 && c->dictionary;
     if (length >> c->codes.width == 0 && sv_largest_u32(codes, chosen->count) >= length)
         return sv_fail(err, SV_CORRUPT, "a code lies beyond the dictionary");
     if (c->is_encoded)
@@ -246,6 +259,10 @@ void sv_pq_collector_free(sv_pq_collector *collector)
     sv_pq_page_out(collector->page);
     sv_pq_page_out(dictionary_page_of(collector));
     sv_pq_values_free(&collector->values);
+    if (collector->is_hot) {
+        sv_cached_keep(collector->dictionary);
+        sv_cached_keep(collector->dictionary_page);
+    }
     sv_cached_release(collector->dictionary);
     sv_cached_release(collector->dictionary_page);
     sv_buffer_free(&collector->items);

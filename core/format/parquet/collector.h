@@ -4,10 +4,11 @@
 #include "core/format/parquet/page.h"
 #include "core/format/parquet/values.h"
 
-/* Set the first three members and zero the rest. */
+/* Set the first four members and zero the rest. */
 typedef struct {
     const sv_pq_chunk *chunk;
     sv_pq_window *window;
+    bool is_hot;             /* as in sv_row_hint */
     uint64_t expected_count; /* a guess at how many values will be taken in all */
 
     const sv_pq_page *page;

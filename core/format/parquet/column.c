@@ -45,20 +45,33 @@ static sv_status fail_rows(sv_error *err)
 }
 
 /* A hot column's page is made whole, unless it is damaged beyond the rows that are wanted now. */
-static sv_status pin_page(sv_pq_column *c, size_t number, const sv_pq_location *location,
-                          sv_cached **out, sv_error *err)
+static sv_status read_page(sv_pq_column *c, size_t number, const sv_pq_location *location,
+                           sv_cached **out, sv_error *err)
 {
-    uint64_t until = sv_pq_readahead(&c->finder, &c->wanted, number, *location);
-    if (c->hint.is_hot) {
-        sv_status status = sv_pq_page_pin(&c->chunk, &c->window, location->offset, until,
-                                          SV_PQ_ALL_ROWS, out, err);
-        if (status == SV_OK)
-            sv_cached_keep(*out);
+    sv_pq_wanted_page wanted = {location->offset,
+                                sv_pq_readahead(&c->finder, &c->wanted, number, *location),
+                                SV_PQ_ALL_ROWS, c->hint.is_hot};
+    if (wanted.is_hot) {
+        sv_status status = sv_pq_page_pin(&c->chunk, &c->window, wanted, out, err);
         if (status != SV_CORRUPT)
             return status;
     }
-    uint64_t wanted_rows = sv_pq_rows_to_decompress(&c->hint, &c->asked, location);
-    return sv_pq_page_pin(&c->chunk, &c->window, location->offset, until, wanted_rows, out, err);
+    wanted.wanted_rows = sv_pq_rows_to_decompress(&c->hint, &c->asked, location);
+    return sv_pq_page_pin(&c->chunk, &c->window, wanted, out, err);
+}
+
+static sv_status pin_page(sv_pq_column *c, size_t number, const sv_pq_location *location,
+                          sv_cached **out, sv_error *err)
+{
+    *out = sv_pq_page_find(&c->chunk, location->offset);
+    const sv_pq_page *found = *out ? sv_cached_value(*out) : NULL;
+    if (!found || !sv_pq_page_is_whole(found)) {
+        sv_cached_release(*out);
+        SV_TRY(read_page(c, number, location, out, err));
+    }
+    if (c->hint.is_hot)
+        sv_cached_keep(*out);
+    return SV_OK;
 }
 
 static sv_status load_page(sv_pq_column *c, size_t number, const sv_pq_location *location,
@@ -376,7 +389,7 @@ sv_status sv_pq_column_open(const sv_chunk *source, size_t leaf, const sv_row_hi
         .chunk = chunk,
         .hint = *hint,
         .window = {.file = source->reader->file, .io = source->io},
-        .collector = {.chunk = &c->chunk, .window = &c->window},
+        .collector = {.chunk = &c->chunk, .window = &c->window, .is_hot = hint->is_hot},
     };
     return SV_OK;
 }
@@ -386,10 +399,7 @@ void sv_pq_column_close(sv_pq_column *column)
     if (!column)
         return;
     sv_spill_record_held(&column->held_bytes, 0);
-    if (column->hint.is_hot) {
-        sv_cached_keep(column->collector.dictionary);
-        sv_cached_keep(column->collector.dictionary_page);
-    }
+
     sv_pq_collector_free(&column->collector);
     sv_cached_release(column->pin);
     sv_pq_page_finder_close(&column->finder);

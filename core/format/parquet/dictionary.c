@@ -29,15 +29,15 @@ static sv_status open_entries(const sv_pq_leaf *leaf, const sv_pq_page *page, sv
     return sv_pq_values_open(out, leaf, page, err);
 }
 
-sv_status sv_pq_dictionary_page_pin(const sv_pq_chunk *chunk, sv_pq_window *window, sv_cached **out,
-                                    sv_error *err)
+sv_status sv_pq_dictionary_page_pin(const sv_pq_chunk *chunk, sv_pq_window *window,
+                                    uint64_t wanted_count, sv_cached **out, sv_error *err)
 {
     sv_pq_window own = {.file = chunk->reader->base.file, .io = chunk->io};
     uint64_t offset = chunk->pages.offset;
     bool is_held = window && sv_pq_window_holds(window, offset);
     sv_cached *pin;
-    sv_status status = sv_pq_page_pin(chunk, is_held ? window : &own, offset,
-                                      chunk->data_page_offset, SV_PQ_ALL_ROWS, &pin, err);
+    sv_pq_wanted_page wanted = {offset, chunk->data_page_offset, wanted_count, false};
+    sv_status status = sv_pq_page_pin(chunk, is_held ? window : &own, wanted, &pin, err);
     sv_pq_window_free(&own);
     SV_TRY(status);
     status = open_entries(chunk->leaf, sv_cached_value(pin), &(sv_pq_values){0}, err);
@@ -203,7 +203,7 @@ static sv_status pin_if_complete(const sv_pq_chunk *chunk, sv_full_dictionary *o
     if (out->pin)
         return SV_OK;
     sv_cached *pin;
-    SV_TRY(sv_pq_dictionary_page_pin(chunk, NULL, &pin, err));
+    SV_TRY(sv_pq_dictionary_page_pin(chunk, NULL, SV_PQ_ALL_ROWS, &pin, err));
     const sv_pq_page *page = sv_cached_value(pin);
     sv_status status = SV_OK;
     if (sv_pq_dictionary_fits(chunk->leaf, page))

@@ -2,10 +2,12 @@
 #pragma once
 #include "core/format/parquet/page.h"
 
-/* Pins the page of a chunk's dictionary, whose entries are known to fit in it if their size is
- * fixed. It reads through the window only if that holds its start already. */
+/* Pins the page of a chunk's dictionary, with at least its first wanted_count entries ready. Those
+ * are known to fit in it if their size is fixed. It reads through the window only if that holds
+ * its start already. */
 SV_MUST_USE sv_status sv_pq_dictionary_page_pin(const sv_pq_chunk *chunk, sv_pq_window *window,
-                                                sv_cached **out, sv_error *err);
+                                                uint64_t wanted_count, sv_cached **out,
+                                                sv_error *err);
 
 /* Whether there is memory to convert all of the page's entries. If not, look them up in the page.
  */

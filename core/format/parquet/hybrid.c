@@ -135,3 +135,51 @@ sv_status sv_hybrid_count(sv_hybrid *hybrid, uint64_t first, uint64_t end, uint3
     }
     return SV_OK;
 }
+
+/* With the up to 7 bits that wait for their byte to fill, this many still fit a word. */
+enum { STEP_BITS = 56 };
+
+typedef struct {
+    uint8_t *to;
+    uint64_t waiting;
+    unsigned waiting_count;
+} bit_writer;
+
+static inline void put_low_bits(bit_writer *writer, uint64_t bits, uint64_t count)
+{
+    writer->waiting |= (bits & (((uint64_t)1 << count) - 1)) << writer->waiting_count;
+    sv_store_u64(writer->to, writer->waiting);
+    count += writer->waiting_count;
+    writer->to += count / 8;
+    writer->waiting >>= count / 8 * 8;
+    writer->waiting_count = count % 8;
+}
+
+static inline void put_packed(bit_writer *writer, const uint8_t *packed, uint64_t bit_count)
+{
+    uint64_t done = 0;
+    if (writer->waiting_count == 0 && bit_count > STEP_BITS) {
+        memcpy(writer->to, packed, bit_count / 8);
+        writer->to += bit_count / 8;
+        done = bit_count / 8 * 8;
+    }
+    for (; done < bit_count; done += STEP_BITS)
+        put_low_bits(writer, sv_load_u64(packed + done / 8), SV_MIN(bit_count - done, STEP_BITS));
+}
+
+sv_status sv_hybrid_flatten(sv_hybrid runs, uint64_t count, uint8_t *to, sv_error *err)
+{
+    bit_writer writer = {.to = to};
+    uint64_t ones = 0, ones_bits = 0; /* as many ones of this width as fit a step */
+    for (; ones_bits + runs.width <= STEP_BITS; ones_bits += runs.width)
+        ones |= (uint64_t)1 << ones_bits;
+    for (uint64_t first = 0; first < count; first = runs.run_end) {
+        SV_TRY(seek(&runs, first, err));
+        uint64_t bit_count = (SV_MIN(count, runs.run_end) - first) * runs.width;
+        if (runs.packed)
+            put_packed(&writer, runs.packed, bit_count);
+        for (uint64_t done = 0; !runs.packed && done < bit_count; done += ones_bits)
+            put_low_bits(&writer, runs.repeated * ones, SV_MIN(bit_count - done, ones_bits));
+    }
+    return SV_OK;
+}

@@ -27,3 +27,13 @@ SV_MUST_USE sv_status sv_hybrid_read_levels(sv_hybrid *hybrid, uint64_t first, s
 /* Adds to *total how many numbers from `first` to before `end` equal the value. */
 SV_MUST_USE sv_status sv_hybrid_count(sv_hybrid *hybrid, uint64_t first, uint64_t end,
                                       uint32_t value, uint64_t *total, sv_error *err);
+
+/* How many bytes sv_hybrid_flatten makes of this many numbers. */
+static inline uint64_t sv_hybrid_flat_bytes(const sv_hybrid *hybrid, uint64_t count)
+{
+    return (count * hybrid->width + 7) / 8;
+}
+
+/* Writes the first `count` numbers as one packed run, in which each is found without a walk over
+ * the runs before it. The width is not 0, and `to` needs slack. */
+SV_MUST_USE sv_status sv_hybrid_flatten(sv_hybrid runs, uint64_t count, uint8_t *to, sv_error *err);

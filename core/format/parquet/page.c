@@ -14,6 +14,7 @@ enum { PREFETCH_BYTES = 1024 };
 typedef struct {
     sv_pq_page_source source;
     uint64_t wanted_rows;
+    bool is_hot;
 } page_request;
 
 /* Takes V1 levels from the front of the page's values. */
@@ -57,6 +58,52 @@ static sv_status find_levels(const sv_pq_leaf *leaf, sv_pq_page *page, sv_error 
     page->repetitions = sv_hybrid_over(repetitions, sv_bits_needed(leaf->max_repetition));
     page->definitions = sv_hybrid_over(definitions, sv_bits_needed(leaf->max_definition));
     return SV_OK;
+}
+
+/* Scattered NULLs make many short runs, which every reader of the page would have to walk. */
+static sv_status flatten_definitions(sv_pq_page *page, sv_error *err)
+{
+    enum { MAX_GROWTH = 4 };
+    sv_hybrid runs = page->definitions;
+    uint64_t count = (uint64_t)page->header.level_count;
+    uint64_t size_bytes = sv_hybrid_flat_bytes(&runs, count);
+    if (size_bytes == 0 || size_bytes > runs.rest.size_bytes * MAX_GROWTH || page->body.is_mapped)
+        return SV_OK;
+    page->flat_definitions = sv_alloc(size_bytes);
+    if (!page->flat_definitions)
+        return sv_fail_memory(err);
+    page->definitions =
+        sv_hybrid_over_packed((sv_bytes){page->flat_definitions, size_bytes}, runs.width);
+    return sv_hybrid_flatten(runs, count, page->flat_definitions, err);
+}
+
+/* Where the runs are not in the processor's cache, stepping over them costs more than picking the
+ * codes does. Damaged runs stay as they are, and fail only the reader that comes to the damage. */
+static sv_status flatten_codes(sv_pq_page *page, sv_error *err)
+{
+    sv_hybrid runs = page->codes;
+    uint64_t size_bytes = sv_hybrid_flat_bytes(&runs, page->value_count);
+    if (size_bytes == 0 || size_bytes > runs.rest.size_bytes || page->body.is_mapped)
+        return SV_OK;
+    uint8_t *flat = sv_alloc(size_bytes), *in_place = page->body.data;
+    if (!flat)
+        return sv_fail_memory(err);
+    in_place += runs.rest.data - page->body.data;
+    if (sv_hybrid_flatten(runs, page->value_count, flat, &(sv_error){0}) == SV_OK)
+        page->codes = sv_hybrid_over_packed(
+            (sv_bytes){memcpy(in_place, flat, size_bytes), size_bytes}, runs.width);
+    sv_free(flat);
+    return SV_OK;
+}
+
+static sv_status find_codes(const page_request *request, sv_pq_page *page, sv_error *err)
+{
+    sv_bytes bytes = page->values;
+    page->codes.width = SV_PQ_NO_CODE_WIDTH;
+    if (!sv_pq_is_dictionary_encoded(&page->header) || bytes.size == 0 || bytes.data[0] > 32)
+        return SV_OK;
+    page->codes = sv_hybrid_over((sv_bytes){bytes.data + 1, bytes.size - 1}, bytes.data[0]);
+    return request->is_hot ? flatten_codes(page, err) : SV_OK;
 }
 
 /* The header's own counts of NULLs and rows are not reliable. */
@@ -128,8 +175,11 @@ static sv_status find_ready_rows(const page_request *request, sv_pq_page *page, 
         return SV_OK;
     uint64_t wanted_values = 0;
     sv_hybrid definitions = page->definitions;
-    SV_TRY(sv_hybrid_count(&definitions, 0, request->wanted_rows,
-                           request->source.chunk->leaf->max_definition, &wanted_values, err));
+    if (!sv_pq_is_data_page(&page->header))
+        wanted_values = request->wanted_rows;
+    else
+        SV_TRY(sv_hybrid_count(&definitions, 0, request->wanted_rows,
+                               request->source.chunk->leaf->max_definition, &wanted_values, err));
     if (wanted_values > page->ready_value_count)
         return sv_fail(err, SV_CORRUPT, "its start does not hold the wanted rows");
     /* The last row never counts as ready, so whoever reads every row checks the whole page. */
@@ -142,6 +192,7 @@ static void clear_page(sv_pq_page *page)
 {
     sv_spill_block_free(&page->array_starts);
     sv_spill_block_free(&page->body);
+    sv_free(page->flat_definitions);
 }
 
 static sv_status build_page(const page_request *request, size_t wanted_bytes, sv_pq_page *page,
@@ -157,9 +208,11 @@ static sv_status build_page(const page_request *request, size_t wanted_bytes, sv
     page->values = (sv_bytes){page->body.data + level_bytes, made_bytes - level_bytes};
     if (sv_pq_is_data_page(header)) {
         SV_TRY(find_levels(leaf, page, err));
+        SV_TRY(flatten_definitions(page, err));
         SV_TRY(count_levels(leaf, page, err));
+        SV_TRY(find_codes(request, page, err));
     } else {
-        page->value_count = (uint64_t)header->level_count;
+        page->value_count = page->row_count = (uint64_t)header->level_count;
     }
     SV_TRY(find_ready_values(leaf, page, err));
     return find_ready_rows(request, page, err);
@@ -173,8 +226,8 @@ static size_t guess_wanted_bytes(const page_request *request)
     const sv_pq_leaf *leaf = request->source.chunk->leaf;
     uint64_t raw_bytes = (uint64_t)header->raw_bytes, row_count = (uint64_t)header->level_count;
     if (request->wanted_rows >= row_count || raw_bytes < MIN_PARTIAL_PAGE_BYTES ||
-        header->has_crc || !sv_pq_is_data_page(header) || header->encoding != SV_PQ_PLAIN ||
-        leaf->max_repetition || leaf->physical == SV_PQ_BOOLEAN || request->source.prefers_file)
+        header->has_crc || sv_pq_value_encoding(header) != SV_PQ_PLAIN || leaf->max_repetition ||
+        leaf->physical == SV_PQ_BOOLEAN || request->source.prefers_file)
         return SIZE_MAX;
     uint64_t margin_bytes = raw_bytes / 32 + row_count * sv_bits_needed(leaf->max_definition) / 8;
     uint64_t wanted_bytes = raw_bytes * request->wanted_rows / row_count + margin_bytes;
@@ -243,23 +296,28 @@ static sv_status read_page(page_request *request, sv_pq_window *window, uint64_t
     return status;
 }
 
-sv_status sv_pq_page_pin(const sv_pq_chunk *chunk, sv_pq_window *window, uint64_t offset,
-                         uint64_t until, uint64_t wanted_rows, sv_cached **out, sv_error *err)
+sv_cached *sv_pq_page_find(const sv_pq_chunk *chunk, uint64_t offset)
 {
-    page_request request = {{.chunk = chunk, .offset = offset}, wanted_rows};
     sv_cache_key in_memory = page_key(chunk, offset, false),
                  in_file = page_key(chunk, offset, true);
+    sv_cached *pin = sv_cache_find(&in_memory);
+    return pin ? pin : sv_cache_find(&in_file);
+}
+
+sv_status sv_pq_page_pin(const sv_pq_chunk *chunk, sv_pq_window *window, sv_pq_wanted_page wanted,
+                         sv_cached **out, sv_error *err)
+{
+    page_request request = {
+        {.chunk = chunk, .offset = wanted.offset}, wanted.wanted_rows, wanted.is_hot};
     for (;;) {
-        *out = sv_cache_find(&in_memory);
+        *out = sv_pq_page_find(chunk, wanted.offset);
         if (!*out)
-            *out = sv_cache_find(&in_file);
-        if (!*out)
-            SV_TRY(read_page(&request, window, until, out, err));
+            SV_TRY(read_page(&request, window, wanted.until, out, err));
         const sv_pq_page *page = sv_cached_value(*out);
-        if (page->ready_row_count >= SV_MIN(wanted_rows, page->row_count))
+        if (page->ready_row_count >= SV_MIN(wanted.wanted_rows, page->row_count))
             return SV_OK;
         /* A page that is wanted a second time is likely to be wanted again, so it is made whole. */
-        sv_cache_drop(&in_memory);
+        sv_pq_page_drop(chunk, wanted.offset);
         sv_cached_release(*out);
         request.wanted_rows = SV_PQ_ALL_ROWS;
     }

@@ -7,8 +7,9 @@
 typedef struct {
     sv_pq_page_header header;
     sv_hybrid definitions, repetitions; /* at their start */
+    sv_hybrid codes;                    /* likewise, if it is dictionary-encoded */
     uint64_t value_count;               /* how many levels are not NULL; a dictionary's entries */
-    uint64_t row_count;                 /* how many start a row */
+    uint64_t row_count;                 /* how many start a row; a dictionary's entries */
     bool starts_row;                    /* whether the first does */
     /* How many of those can be read: all, unless only the page's start has been decompressed. */
     uint64_t ready_value_count, ready_row_count;
@@ -17,15 +18,31 @@ typedef struct {
      * where the last ends. Empty for other values, and if some are missing. */
     sv_spill_block array_starts;
     sv_spill_block body;
+    uint8_t *flat_definitions; /* owned; what `definitions` reads, if not the body */
 } sv_pq_page;
+
+/* The width of `codes` in a page that states none. */
+enum { SV_PQ_NO_CODE_WIDTH = 255 };
+
+static inline bool sv_pq_page_is_whole(const sv_pq_page *page)
+{
+    return page->ready_row_count == page->row_count;
+}
 
 #define SV_PQ_ALL_ROWS UINT64_MAX
 
-/* Pins the page at this offset, with at least its first wanted_rows ready; sv_cached_value gives
- * the const sv_pq_page. `until` is passed to sv_pq_window_get. */
+typedef struct {
+    uint64_t offset;
+    uint64_t until;       /* is passed to sv_pq_window_get */
+    uint64_t wanted_rows; /* from its start, which must be ready; or SV_PQ_ALL_ROWS */
+    bool is_hot;          /* then it is worth laying out for many picks of single rows */
+} sv_pq_wanted_page;
+
+/* sv_cached_value gives the const sv_pq_page. */
 SV_MUST_USE sv_status sv_pq_page_pin(const sv_pq_chunk *chunk, sv_pq_window *window,
-                                     uint64_t offset, uint64_t until, uint64_t wanted_rows,
-                                     sv_cached **out, sv_error *err);
+                                     sv_pq_wanted_page wanted, sv_cached **out, sv_error *err);
+/* Pins the page at this offset if it is cached, whole or not; else returns NULL. */
+SV_MUST_USE sv_cached *sv_pq_page_find(const sv_pq_chunk *chunk, uint64_t offset);
 /* Drops the page from the cache. For a dictionary page that has been converted. */
 void sv_pq_page_drop(const sv_pq_chunk *chunk, uint64_t offset);
 

@@ -76,8 +76,8 @@ static sv_status count_rows(const sv_pq_page_finder *finder, uint64_t offset,
     } else {
         sv_cached *pin;
         uint64_t until = offset + sv_pq_page_bytes(header) + SV_PQ_USUAL_HEADER_BYTES;
-        SV_TRY(sv_pq_page_pin(finder->chunk, finder->window, offset, until, SV_PQ_ALL_ROWS, &pin,
-                              err));
+        sv_pq_wanted_page wanted = {offset, until, SV_PQ_ALL_ROWS, false};
+        SV_TRY(sv_pq_page_pin(finder->chunk, finder->window, wanted, &pin, err));
         *out = ((const sv_pq_page *)sv_cached_value(pin))->row_count;
         sv_cached_release(pin);
     }

@@ -124,8 +124,8 @@ def test_duckdbs_defaults_fit_the_default_limit(tmp_path):
 
 
 @pytest.mark.parametrize("codec", ["snappy", "zstd", "none"])
-@pytest.mark.parametrize("version", ["1.0", "2.0"])
-def test_few_rows_of_large_pages(tmp_path, mount, codec, version):
+@pytest.mark.parametrize(("version", "is_coded"), [("1.0", False), ("2.0", False), ("1.0", True)])
+def test_few_rows_of_large_pages(tmp_path, mount, codec, version, is_coded):
     """One mount serves every view, so later ones meet what earlier ones left of a page."""
     rng, count = random.Random(SEED), 30_000
     columns = {
@@ -136,7 +136,7 @@ def test_few_rows_of_large_pages(tmp_path, mount, codec, version):
         "shrinking": ["x" * (50 - i % 20_000 // 400) + str(i) for i in range(count)],
     }
     table = pa.table(columns)
-    options = {"compression": codec, "use_dictionary": False, "data_page_version": version}
+    options = {"compression": codec, "use_dictionary": is_coded, "data_page_version": version}
     for name in range(12):
         pq.write_table(table, tmp_path / f"t{name}.parquet", **options)
     view = mount(tmp_path)
@@ -163,3 +163,15 @@ def test_damage_after_the_last_wanted_row(tmp_path, codec, number):
     assert cat(path, "t/@limit.2/data.csv") == b"x\n0\n1\n"
     assert fails("cat", path, f"t/@offset.{count - 1}/data.csv") and fails("check", "--deep", path)
     assert fails("cat", write(), "t/@limit.2/data.csv")
+
+
+def test_a_dictionary_is_decompressed_only_as_far_as_its_last_wanted_entry(tmp_path):
+    path, count = tmp_path / "t.parquet", 50_000
+    pq.write_table(pa.table({"x": range(count)}), path, compression="snappy")
+    end = pq.read_metadata(path).row_group(0).column(0).data_page_offset
+    data = bytearray(path.read_bytes())
+    data[end - 100 : end] = b"\xff" * 100  # copies from before the start of the output
+    path.write_bytes(data)
+    assert cat(path, "t/@limit.2/data.csv") == b"x\n0\n1\n"
+    assert run("cat", path, f"t/@offset.{count - 1}/data.csv", check=False).returncode != 0
+    assert run("check", "--deep", path, check=False).returncode != 0
