@@ -30,7 +30,8 @@ typedef struct sv_query {
     uint64_t offset;
     uint64_t limit; /* SV_NO_LIMIT for none */
     sv_steps_off off;
-    bool is_serial; /* test in the order written */
+    bool is_serial;    /* test in the order written */
+    bool has_siblings; /* other queries of the same columns are about to follow */
 
     const sv_sort_claim *sort_claims;
     size_t sort_claim_count;

@@ -4,6 +4,7 @@
 #include "core/scan/live_rows.h"
 #include "core/scan/lookahead.h"
 #include "core/scan/sortedness.h"
+#include "core/table/file_version.h"
 
 struct sv_scan {
     sv_slices slices;
@@ -11,14 +12,36 @@ struct sv_scan {
     sv_lookahead filtering, decoding;
     sv_mutex lock; /* for `summed`, and each slice's matches_before */
     size_t summed;
+    XXH128_hash_t shared_name; /* zeros unless it shares its selections */
 };
 
-/* The value is a bitmap of a slice's matches; NULL if they are none or all, which the count tells.
- */
+static bool shares_selections(const sv_scan *scan)
+{
+    return scan->shared_name.low64 != 0;
+}
+
+/* The value is the sv_packed_selection of a slice's matches. */
 static sv_cache_key selection_key(const sv_scan *scan, size_t slice)
 {
     static const sv_cache_kind selections = {.destroy = sv_free};
-    return (sv_cache_key){.kind = &selections, .owner = scan->slices.id, .part = {slice}};
+    if (!shares_selections(scan))
+        return (sv_cache_key){.kind = &selections, .owner = scan->slices.id, .part = {slice}};
+    const sv_slice *bounds = sv_scan_slice(scan, slice);
+    const sv_table_file *file = &scan->slices.query.table->files[bounds->file];
+    uint64_t marks[] = {scan->shared_name.low64,
+                        scan->shared_name.high64,
+                        sv_table_file_version(file),
+                        XXH3_64bits(file->name, strlen(file->name)),
+                        bounds->region,
+                        bounds->first_row};
+    XXH128_hash_t hash = XXH3_128bits(marks, sizeof marks);
+    return (sv_cache_key){.kind = &selections, .part = {hash.low64, hash.high64}};
+}
+
+void sv_scan_share_selections(sv_scan *scan, XXH128_hash_t name)
+{
+    for (; scan; scan = scan->within, name.high64++)
+        scan->shared_name = name;
 }
 
 /* The query's `within`, with the table and the settings of the query itself. */
@@ -27,6 +50,7 @@ static sv_query live_query(const sv_query *query)
     sv_query live = *query->within;
     live.table = query->table;
     live.off = query->off;
+    live.has_siblings = query->has_siblings;
     return live;
 }
 
@@ -71,9 +95,11 @@ void sv_scan_close(sv_scan *scan)
     if (!scan)
         return;
     for (size_t slice = 0; slice < scan->slices.count; slice++) {
+        const sv_slice_state *state = &scan->slices.items[slice];
+        if (state->matches == SV_UNCOUNTED || (shares_selections(scan) && is_partial(state)))
+            continue;
         sv_cache_key key = selection_key(scan, slice);
-        if (scan->slices.items[slice].matches != SV_UNCOUNTED)
-            sv_cache_drop(&key);
+        sv_cache_drop(&key);
     }
     sv_scan_close(scan->within);
     sv_slices_free(&scan->slices);
@@ -226,28 +252,31 @@ static sv_status select_matches(const slice_of_scan *wanted, sv_selection *out, 
 static sv_status load_selection(void *context, void **value, sv_error *err)
 {
     const slice_of_scan *wanted = context;
-    const sv_slices *slices = &wanted->scan->slices;
-    sv_slice_state *slice = &slices->items[wanted->slice];
     sv_selection rows = {0};
-    uint64_t *bits = NULL;
+    sv_packed_selection *packed = NULL;
     sv_status status = select_matches(wanted, &rows, err);
-    if (status == SV_OK && slice->matches != SV_UNCOUNTED && slice->matches != rows.count) {
-        sv_error_set(err, SV_STALE, "the rows that match changed while they were in use");
-        status = sv_slices_add_context(slices, wanted->slice, SV_STALE, err);
-    }
-    if (status == SV_OK && rows.count > 0 && rows.count < slice->bounds.row_count)
-        status = sv_selection_to_bits(&rows, slice->bounds.row_count, &bits, err);
     if (status == SV_OK)
-        slice->matches = rows.count;
-    *value = bits;
+        status = sv_selection_pack(&rows, sv_scan_slice(wanted->scan, wanted->slice)->row_count,
+                                   &packed, err);
+    *value = packed;
     sv_selection_free(&rows);
     return status;
 }
 
+/* Also notes how many rows match. */
 static sv_status pin_selection(slice_of_scan wanted, sv_cached **out, sv_error *err)
 {
+    const sv_slices *slices = &wanted.scan->slices;
     sv_cache_key key = selection_key(wanted.scan, wanted.slice);
-    return sv_cache_await(&key, load_selection, &wanted, wanted.waiter, out, err);
+    SV_TRY(sv_cache_await(&key, load_selection, &wanted, wanted.waiter, out, err));
+    uint32_t known = SV_UNCOUNTED, count = ((sv_packed_selection *)sv_cached_value(*out))->count;
+    if (atomic_compare_exchange_strong(&slices->items[wanted.slice].matches, &known, count) ||
+        known == count)
+        return SV_OK;
+    sv_cache_drop(&key);
+    sv_cached_release(*out);
+    sv_error_set(err, SV_STALE, "the rows that match changed while they were in use");
+    return sv_slices_add_context(slices, wanted.slice, SV_STALE, err);
 }
 
 /* Counts the matches of the slice that lies `index` after the given one. */
@@ -370,11 +399,11 @@ sv_status sv_scan_select(sv_scan *scan, size_t slice, uint32_t begin, uint32_t e
     *out = (sv_selection){.first = skipped + begin, .count = end - begin};
     if (begin == end || !is_partial(&scan->slices.items[slice]))
         return SV_OK;
-    sv_cached *bits = NULL;
-    SV_TRY(pin_selection((slice_of_scan){scan, slice, waiter}, &bits, err));
+    sv_cached *packed = NULL;
+    SV_TRY(pin_selection((slice_of_scan){scan, slice, waiter}, &packed, err));
     sv_status status =
-        sv_selection_of_bits(sv_cached_value(bits), skipped + begin, skipped + end, out, err);
-    sv_cached_release(bits);
+        sv_selection_unpack(sv_cached_value(packed), skipped + begin, skipped + end, out, err);
+    sv_cached_release(packed);
     return status;
 }
 

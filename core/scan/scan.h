@@ -7,6 +7,8 @@
  *
  * Threads: any. Messages name the file. */
 #pragma once
+#include <xxhash.h>
+
 #include "core/scan/selection.h"
 #include "core/scan/slices.h"
 
@@ -18,6 +20,11 @@ SV_MUST_USE sv_status sv_scan_open(const sv_query *query, sv_scan **out, sv_erro
 SV_MUST_USE sv_status sv_scan_open_counted(const sv_query *query, sv_io_counts *counts,
                                            sv_scan **out, sv_error *err);
 void sv_scan_close(sv_scan *scan); /* accepts NULL */
+
+/* Lets the scan use the selections that others of this name made of the same versions of files,
+ * and leaves its own for them. The name must cover all else that chooses a file's rows. Call it
+ * before the scan is used. */
+void sv_scan_share_selections(sv_scan *scan, XXH128_hash_t name);
 
 const sv_query *sv_scan_query(const sv_scan *scan);
 const sv_slices *sv_scan_slices(const sv_scan *scan);

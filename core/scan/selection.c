@@ -86,16 +86,35 @@ sv_status sv_selection_subtract(const sv_selection *selection, const sv_selectio
     return SV_OK;
 }
 
-sv_status sv_selection_to_bits(const sv_selection *selection, uint32_t row_count, uint64_t **out,
-                               sv_error *err)
+sv_status sv_selection_pack(const sv_selection *selection, uint32_t row_count,
+                            sv_packed_selection **out, sv_error *err)
 {
-    uint64_t *bits = *out = sv_alloc_zeroed(row_count / 64 + 1, sizeof *bits);
-    if (!bits)
+    uint32_t count = selection->count < row_count ? selection->count : 0;
+    size_t pick_bytes = count * sizeof(uint32_t),
+           bitmap_bytes = (row_count / 64 + 1) * sizeof(uint64_t);
+    sv_packed_selection *packed = *out =
+        sv_alloc_zeroed(1, sizeof *packed + SV_MIN(pick_bytes, bitmap_bytes));
+    if (!packed)
         return sv_fail_memory(err);
-    for (uint32_t i = 0; i < selection->count; i++) {
+    packed->count = selection->count;
+    packed->is_bitmap = bitmap_bytes < pick_bytes;
+    if (!packed->is_bitmap)
+        sv_selection_append(&(sv_selection){.picks = (uint32_t *)packed->words}, selection, 0,
+                            count);
+    for (uint32_t i = 0; packed->is_bitmap && i < count; i++) {
         uint32_t row = sv_selection_row(selection, i);
-        bits[row / 64] |= (uint64_t)1 << row % 64;
+        packed->words[row / 64] |= (uint64_t)1 << row % 64;
     }
+    return SV_OK;
+}
+
+sv_status sv_selection_unpack(const sv_packed_selection *packed, uint32_t begin, uint32_t end,
+                              sv_selection *out, sv_error *err)
+{
+    if (packed->is_bitmap)
+        return sv_selection_of_bits(packed->words, begin, end, out, err);
+    SV_TRY(sv_selection_reserve(out, end - begin, err));
+    sv_selection_append(out, &(sv_selection){.picks = (uint32_t *)packed->words}, begin, end);
     return SV_OK;
 }
 

@@ -32,9 +32,18 @@ SV_MUST_USE sv_status sv_selection_unite(sv_selection *selection, sv_selection *
 SV_MUST_USE sv_status sv_selection_subtract(const sv_selection *selection, const sv_selection *some,
                                             sv_selection *out, sv_error *err);
 
-/* One bit per row of the slice, in a new block: the compact form, for the cache. */
-SV_MUST_USE sv_status sv_selection_to_bits(const sv_selection *selection, uint32_t row_count,
-                                           uint64_t **out, sv_error *err);
+/* A selection in one block for sv_free, in whichever form is smaller: the form for the cache. */
+typedef struct {
+    uint32_t count;
+    bool is_bitmap;
+    uint64_t words[]; /* a bit for each row of the slice; or the picks; nothing if all are */
+} sv_packed_selection;
+
+SV_MUST_USE sv_status sv_selection_pack(const sv_selection *selection, uint32_t row_count,
+                                        sv_packed_selection **out, sv_error *err);
+/* The rows from number begin to before number end, which must exist. Not for all of a slice's. */
+SV_MUST_USE sv_status sv_selection_unpack(const sv_packed_selection *packed, uint32_t begin,
+                                          uint32_t end, sv_selection *out, sv_error *err);
 /* The rows of the set bits from number begin to before number end, which must exist. */
 SV_MUST_USE sv_status sv_selection_of_bits(const uint64_t *bits, uint32_t begin, uint32_t end,
                                            sv_selection *out, sv_error *err);

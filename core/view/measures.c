@@ -20,21 +20,34 @@ bool sv_measures_apply(const sv_query *query)
            !(within && (sv_query_has_window(within) || query->sample_share > 0));
 }
 
-/* Covers all that the measures depend on, with nothing that differs from process to process. */
-static XXH128_hash_t hash_subject(const sv_measures_subject *subject)
+/* Covers all that shapes the view's rows and bytes, but for the source file itself, with nothing
+ * that differs from process to process. */
+static XXH128_hash_t hash_view(const sv_view *view, const sv_table *table, uint64_t seed)
 {
-    const sv_view *view = subject->view;
-    const sv_table_file *file = &subject->table->files[subject->file];
     uint64_t marks[] = {view->root->settings->fingerprint,
                         view->root->keys_version,
                         view->root->named != NULL,
                         view->path.low64,
                         view->path.high64,
                         view->choices.resolved.version,
+                        table->snapshot->schema_version};
+    return XXH3_128bits_withSeed(marks, sizeof marks, seed);
+}
+
+void sv_measures_share_selections(const sv_view *view, sv_scan *scan)
+{
+    const sv_query *query = sv_scan_query(scan);
+    if (sv_measures_apply(query))
+        sv_scan_share_selections(scan, hash_view(view, query->table, view->root->version));
+}
+
+static XXH128_hash_t hash_subject(const sv_measures_subject *subject)
+{
+    const sv_table_file *file = &subject->table->files[subject->file];
+    XXH128_hash_t view = hash_view(subject->view, subject->table, 0);
+    uint64_t marks[] = {view.low64, view.high64,
                         subject->format ? 1 + subject->format->text_format : 0,
-                        subject->table->snapshot->schema_version,
-                        sv_table_file_version(file),
-                        XXH3_64bits(file->name, strlen(file->name))};
+                        sv_table_file_version(file), XXH3_64bits(file->name, strlen(file->name))};
     return XXH3_128bits(marks, sizeof marks);
 }
 

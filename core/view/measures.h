@@ -23,6 +23,10 @@ typedef struct {
 /* Whether each file's part of the rows is the same whichever other files the table has. */
 bool sv_measures_apply(const sv_query *query);
 
+/* Makes the selections of a new scan of the view's rows outlast changes in the same way, though
+ * only in memory. */
+void sv_measures_share_selections(const sv_view *view, sv_scan *scan);
+
 /* Pins the subject's measures, or returns NULL. */
 sv_cached *sv_measures_find(const sv_measures_subject *subject);
 

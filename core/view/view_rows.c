@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/index/in_memory.h"
+#include "core/view/measures.h"
 #include "core/view/recent_views.h"
 #include "core/view/select_table.h"
 
@@ -115,7 +116,10 @@ static sv_status make_rows(const wanted_rows *wanted, sv_view_rows *rows, sv_err
                             &rows->parts, err));
     for (size_t i = 0; wanted->needs >= SV_NEEDS_EXPLANATION && i < query->memory_index_count; i++)
         sv_memory_index_start(query->table, &query->memory_indexes[i]);
-    return sv_scan_open(query, &rows->scan, err);
+    SV_TRY(sv_scan_open(query, &rows->scan, err));
+    if (wanted->needs >= SV_NEEDS_EXPLANATION)
+        sv_measures_share_selections(sv_view_of(wanted->view), rows->scan);
+    return SV_OK;
 }
 
 static sv_status load_rows(void *context, void **value, sv_error *err)

@@ -123,10 +123,10 @@ static void check_window(const sv_selection *rows, uint32_t begin, uint32_t end)
 {
     enum { FIRST_ROW = 1000 };
     sv_error err;
-    uint64_t *bits = NULL;
+    sv_packed_selection *packed = NULL;
     sv_selection window;
-    assert_ok(sv_selection_to_bits(rows, ROWS, &bits, &err));
-    assert_ok(sv_selection_of_bits(bits, begin, end, &window, &err));
+    assert_ok(sv_selection_pack(rows, ROWS + 1, &packed, &err));
+    assert_ok(sv_selection_unpack(packed, begin, end, &window, &err));
     assert_int_equal(window.count, end - begin);
     sv_rows batch = sv_selection_rows(rows, FIRST_ROW, begin, end - begin);
     sv_row_hint hint = sv_selection_hint(&window, FIRST_ROW);
@@ -138,7 +138,7 @@ static void check_window(const sv_selection *rows, uint32_t begin, uint32_t end)
         assert_true(row < hint.end_row);
     }
     sv_selection_free(&window);
-    sv_free(bits);
+    sv_free(packed);
 }
 
 static void test_windows_of_a_selection(void **state)
