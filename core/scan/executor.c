@@ -64,7 +64,8 @@ static sv_status test_rows(execution *self, const sv_test *test, const sv_select
         sv_chunk chunk = chunk_of(self, test->inputs[run->open_count]);
         sv_row_hint *hint = &hints[run->open_count];
         *hint = sv_selection_hint(rows, self->first_row);
-        hint->is_hot = sv_history_note_read(self->where, chunk.field);
+        hint->is_hot =
+            sv_history_note_read(self->where, chunk.field) || self->where->query->has_siblings;
         SV_TRY(self->reader->ops->open_decoder(&chunk, hint, &run->decoders[run->open_count], err));
     }
 

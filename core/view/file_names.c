@@ -116,6 +116,7 @@ static sv_status list_values(sv_cached *view, name_pattern pattern, const sv_wai
     sv_cached *pin = NULL;
     SV_TRY(sv_value_names_open(view, pattern.column, waiter, &pin, err));
     const sv_value_names *names = sv_cached_value(pin);
+    sv_view_of(view)->has_listed_values = true;
     sv_status status = SV_OK;
     for (size_t i = 0; status == SV_OK && i < names->count; i++) {
         const char *value = pattern.format ? names->items[i].stem : names->items[i].segment;

@@ -103,6 +103,7 @@ static sv_status load_view(void *context, void **value, sv_error *err)
                                            parent->path.low64 + mark_of(next->column));
         view->path.high64 ^= parent->path.high64;
         view->choices = parent->choices;
+        view->choices.query.has_siblings |= parent->has_listed_values;
         view->has_typed_filter = parent->has_typed_filter;
         status = add_segment(view, next, err);
     }

@@ -1,6 +1,8 @@
 /* view.h: a directory below a root, with its filters and options applied. A view lives in the
  * cache, and borrows from its parent, which it pins. Threads: any. */
 #pragma once
+#include <stdatomic.h>
+
 #include "core/view/view_root.h"
 
 typedef struct {
@@ -10,6 +12,7 @@ typedef struct {
     size_t depth;       /* segments below the root */
     sv_choices choices;
     bool has_typed_filter; /* one from a path's segment, and not just from a listed file's name */
+    atomic_bool has_listed_values; /* as views or files, which are then likely to be read in turn */
 
     sv_cached *parent; /* a view, or at depth 0 the root */
     sv_arena arena;

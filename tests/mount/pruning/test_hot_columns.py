@@ -2,6 +2,7 @@
 Plain Python gives the expected rows."""
 
 import errno
+import os
 import random
 from decimal import Decimal
 
@@ -10,6 +11,8 @@ import pyarrow.orc as orc
 import pyarrow.parquet as pq
 import pytest
 from harness import SEED
+from kept_tables import bytes_read_by
+from lake_craft import Delta, remove
 
 ROWS, GROUP = 18_000, 6_000
 IDS = "@cols.id/@header.no/data.csv"
@@ -150,6 +153,63 @@ def test_a_third_sibling_reads_nothing_even_after_an_append(tmp_path, mount):
     pq.write_table(pa.table({name: [4] for name in ("id", "key", "a", "b")}), tmp_path / "t/b.parquet")
     assert bytes_read(view, "t/key=4") < size / 100
     assert view.text("t/key=4/count.txt") == "1001\n"
+
+
+@pytest.mark.parametrize(
+    ("folder", "ending"), [("t/@by.key", "/data.csv"), ("t/@each.csv.key", ""), ("inbox", "")]
+)
+def test_one_pass_serves_siblings_that_were_listed(tmp_path, mount, folder, ending):
+    write_large(tmp_path / "t.parquet")
+    (tmp_path / ".ini").write_text("[view inbox]\ntable = t\nfiles = {key}.csv:data.csv\n")
+    view = mount(tmp_path, "-c", tmp_path / ".ini")
+    first, *others = [f"{folder}/{name}{ending}" for name in os.listdir(view / folder)[:5]]
+    view.read(first)
+    for path in others:
+        assert bytes_read_by(view, (view / path).read_bytes) < 50_000
+        assert view.read(path).count(b"\n") == 1_001
+
+
+def write_long_keys(path, first_id=0, count=100_000):
+    """The keys take 20 MB, which no view can keep in 16M. Returns the row of each."""
+    rng = random.Random(first_id)
+    rows = {rng.randbytes(100).hex(): first_id + row for row in range(count)}
+    table = pa.table({"id": list(rows.values()), "key": list(rows)})
+    pq.write_table(table, path, use_dictionary=False, row_group_size=20_000, max_rows_per_page=500)
+    return rows
+
+
+def test_a_value_map_spares_the_scan(tmp_path, mount):
+    rows = write_long_keys(tmp_path / "t.parquet")
+    view = mount(tmp_path, "-o", "memory_limit=16M")
+    costs = []
+    for key in list(rows)[::12_345]:
+        costs.append(bytes_read_by(view, (view / f"t/key='{key}'/{IDS}").stat))
+        assert ids(view, f"t/key='{key}'") == [rows[key]]
+    assert costs[0] > 15_000_000 and max(costs[3:]) < 1_000_000
+
+
+def test_a_value_map_shows_no_deleted_row(tmp_path, mount):
+    lake = Delta(tmp_path / "t", {"id": "long", "key": "long"})
+    lake.commit(
+        added := lake.file("a.parquet", {"id": range(GROUP), "key": [n % 1_000 for n in range(GROUP)]})
+    )
+    view = mount(tmp_path, "-o", "refresh=0")
+    for value in range(5):
+        assert ids(view, f"t/key={value}") == list(range(value, GROUP, 1_000))
+    lake.commit(remove(added), lake.with_vector(added, range(1_000, 2_000)))
+    for value in range(3, 8):
+        assert ids(view, f"t/key={value}") == [value, *range(2_000 + value, GROUP, 1_000)]
+
+
+def test_old_files_are_not_filtered_again_after_an_append(tmp_path, mount):
+    (tmp_path / "t").mkdir()
+    rows = write_long_keys(tmp_path / "t/a.parquet")
+    view = mount(tmp_path, "-o", "memory_limit=16M", "-o", "refresh=0")
+    path = "t/key like '%abc%'"
+    assert bytes_read_by(view, lambda: ids(view, path)) > 15_000_000
+    rows |= write_long_keys(tmp_path / "t/b.parquet", len(rows), 100)
+    assert bytes_read_by(view, lambda: ids(view, path)) < 2_000_000
+    assert ids(view, path) == [row for key, row in rows.items() if "abc" in key]
 
 
 def test_a_replaced_file_is_not_answered_from_the_old_map(tmp_path, mount):
