@@ -190,6 +190,29 @@ static sv_status adopt(sv_file_set *set, size_t index, sv_error *err)
     return copy ? SV_OK : sv_fail_memory(err);
 }
 
+static bool joins_group(const sv_file_set *set, size_t index)
+{
+    const sv_table_file *file = &set->files[index];
+    return index > 0 && file->row_count > 0 && file[-1].row_count > 0 &&
+           file->stored_schema == file[-1].stored_schema &&
+           set->entries[index].partition == set->entries[index - 1].partition;
+}
+
+static sv_status make_groups(sv_file_set *set, sv_error *err)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        if (!joins_group(set, i))
+            SV_TRY(sv_buffer_append(&set->groups, &(sv_file_group){0}, sizeof(sv_file_group), err));
+        sv_file_group *group = (sv_file_group *)(set->groups.data + set->groups.size) - 1;
+        const sv_table_file *file = &set->files[i];
+        group->count++;
+        group->region_count += file->region_count;
+        group->size_bytes += file->file ? file->file->size_bytes : 0;
+        group->row_count += file->row_count;
+    }
+    return SV_OK;
+}
+
 sv_status sv_file_set_read_footers(sv_file_set *set, bool had_previous, const sv_waiter *waiter,
                                    sv_error *err)
 {
@@ -209,7 +232,7 @@ sv_status sv_file_set_read_footers(sv_file_set *set, bool had_previous, const sv
         file->stored_schema =
             &sv_file_schema_set_get(&set->schemas, set->schema_numbers[i])->schema;
     }
-    return SV_OK;
+    return make_groups(set, err);
 }
 
 sv_status sv_file_set_fail(const sv_file_set *set, size_t index, sv_error *err)
@@ -237,6 +260,7 @@ void sv_file_set_free(sv_file_set *set)
 {
     for (size_t i = 0; i < set->count; i++)
         sv_file_release(set->files[i].file);
+    sv_buffer_free(&set->groups);
     sv_footers_free(&set->footers);
     sv_file_schema_set_free(&set->schemas);
     sv_arena_free(&set->arena);

@@ -2,6 +2,12 @@
 #pragma once
 #include "core/table/directory/walk.h"
 
+/* Neighbouring files with rows, one partition and one schema, which a filter on partition values
+ * keeps or prunes together. Any other entry is a group by itself. */
+typedef struct {
+    uint64_t count, region_count, size_bytes, row_count;
+} sv_file_group;
+
 /* The arrays run in parallel. An entry without a failure is a file that can be read. */
 typedef struct {
     const sv_found *entries; /* borrowed */
@@ -10,6 +16,7 @@ typedef struct {
     uint32_t *schema_numbers;
     size_t count;
 
+    sv_buffer groups; /* of sv_file_group, for all entries in order; made with the footers */
     sv_file_schema_set schemas; /* in order of first appearance */
     sv_footers footers;
     sv_arena arena;

@@ -13,6 +13,7 @@ typedef struct {
     sv_table *table;
     const sv_filter *pruning_filter; /* the request's, unless that step is turned off */
     bool uses_file_column;
+    const sv_directory *noted; /* the last to count towards the table's mtime */
 
     /* What is being judged. The file is NULL if only its path is known. */
     const sv_found *found;
@@ -125,6 +126,9 @@ static sv_status check_failed(selection *self, const sv_file_set *set, size_t in
  * which a new partition might be excluded by the filter. */
 static void note_directories(selection *self, const sv_found *found)
 {
+    if (found->directory == self->noted)
+        return;
+    self->noted = found->directory;
     size_t tested = found->partition->count;
     while (tested > 0 &&
            !filter_uses(self->request->filter, found->partition->values[tested - 1].field))
@@ -151,42 +155,58 @@ static sv_status add_file(selection *self, const sv_found *found, sv_table_file 
     return sv_table_add(self->table, &file, err);
 }
 
-static void count_pruned(sv_pruned *pruned, const sv_table_file *file)
+static void count_pruned(sv_pruned *pruned, sv_file_group group)
 {
-    pruned->file_count++;
-    pruned->region_count += file->region_count;
-    pruned->size_bytes += file->file->size_bytes;
-    pruned->rows[SV_STEP_CONSTANT] += file->row_count;
+    pruned->file_count += group.count;
+    pruned->region_count += group.region_count;
+    pruned->size_bytes += group.size_bytes;
+    pruned->rows[SV_STEP_CONSTANT] += group.row_count;
 }
 
-static sv_status select_from(selection *self, const sv_file_set *set, sv_error *err)
+static bool has_example(const selection *self)
 {
-    sv_table_file judged = {0};
+    const sv_table *table = self->table;
+    return self->request->wants_example && table->file_count > 0 &&
+           table->files[table->file_count - 1].region_count > 0;
+}
+
+/* The first file stands for the group, unless the filter tells files apart by their names. */
+static sv_status select_group(selection *self, const sv_file_set *set, size_t first,
+                              sv_file_group group, sv_error *err)
+{
+    const sv_partition *partition = set->entries[first].partition;
+    const sv_partition_value *misfit = find_misfit(self, partition, &set->files[first]);
     bool keeps = true;
-    const sv_directory *noted = NULL;
-    for (size_t i = 0; i < set->count; i++) {
-        const sv_found *found = &set->entries[i];
-        sv_table_file file = set->files[i];
-        file.constants = found->partition->constants;
-        const sv_partition_value *misfit = find_misfit(self, found->partition, &file);
+    for (size_t i = first; i < first + group.count && !has_example(self); i++) {
         if (set->failures[i].status != SV_OK || misfit) {
             SV_TRY(check_failed(self, set, i, misfit, err));
             continue;
         }
-        if (self->uses_file_column || !sv_table_files_share_constants(&file, &judged))
+        const sv_found *found = &set->entries[i];
+        sv_table_file file = set->files[i];
+        file.constants = partition->constants;
+        if (i == first || self->uses_file_column)
             SV_TRY(judge(self, self->pruning_filter, found, &file, &keeps, err));
-        judged = file;
-        if (!keeps) {
-            count_pruned(&self->table->pruned, &file);
-            continue;
-        }
-        if (found->directory != noted)
+        if (keeps) {
             note_directories(self, found);
-        noted = found->directory;
-        SV_TRY(add_file(self, found, file, err));
-        if (self->request->wants_example && file.region_count > 0)
+            SV_TRY(add_file(self, found, file, err));
+        } else if (self->uses_file_column) {
+            count_pruned(
+                &self->table->pruned,
+                (sv_file_group){1, file.region_count, file.file->size_bytes, file.row_count});
+        } else {
+            count_pruned(&self->table->pruned, group);
             break;
+        }
     }
+    return SV_OK;
+}
+
+static sv_status select_from(selection *self, const sv_file_set *set, sv_error *err)
+{
+    const sv_file_group *group = (const sv_file_group *)set->groups.data;
+    for (size_t first = 0; first < set->count && !has_example(self); first += group++->count)
+        SV_TRY(select_group(self, set, first, *group, err));
     return SV_OK;
 }
 
