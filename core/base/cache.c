@@ -25,7 +25,8 @@ struct sv_cached {
     void *value;
     size_t size_bytes;
     size_t pins;
-    bool is_loading, is_listed, is_on_probation, is_kept;
+    bool is_loading, is_listed, is_kept;
+    atomic_bool is_on_probation; /* changes only under the lock */
     struct sv_cached *next_in_bucket;
     sv_link idle;
 };
@@ -325,7 +326,7 @@ void sv_cached_release(sv_cached *cached)
 /* With more to keep than fits, each new value would only evict the one that is wanted next. */
 void sv_cached_keep(sv_cached *cached)
 {
-    if (!cached)
+    if (!cached || !cached->is_on_probation)
         return;
     sv_lock(&cache.lock);
     if (cached->is_on_probation && cached->is_listed &&
