@@ -1,7 +1,6 @@
-/* Entries that nobody pins wait in one of two queues, oldest first. Transient ones are on
- * probation, in a queue of bounded size; the hashes of those it evicts are remembered, and one
- * that keeps coming back, or that its user asks to keep, joins the main queue, which only the
- * budget bounds. */
+/* Entries that nobody pins wait in one of two queues, oldest first: the main one, which only the
+ * budget bounds, and a small one for transient entries on probation. A ghost remembers each entry
+ * that probation evicts. An entry that is wanted again moves to the main queue if deserves_room. */
 #include "core/base/cache.h"
 
 #include <stdatomic.h>
@@ -25,7 +24,8 @@ struct sv_cached {
     void *value;
     size_t size_bytes;
     size_t pins;
-    bool is_loading, is_listed, is_kept;
+    uint32_t idle_since; /* by cache.clock */
+    bool is_loading, is_listed;
     atomic_bool is_on_probation; /* changes only under the lock */
     struct sv_cached *next_in_bucket;
     sv_link idle;
@@ -33,6 +33,7 @@ struct sv_cached {
 
 typedef struct {
     uint16_t tag, evictions;
+    uint32_t idle_since;
 } ghost;
 
 static sv_cached *first_buckets[FIRST_BUCKET_COUNT];
@@ -44,6 +45,7 @@ static struct {
     size_t bucket_count, entry_count;
     sv_link main, probation;
     size_t probation_bytes, kept_bytes;
+    uint32_t clock; /* counts the times that an entry has become idle, and wraps */
     uint64_t evictions_begun, evictions_ended;
 } cache = {.lock = SV_MUTEX(SV_LOCK_CACHE),
            .loaded = PTHREAD_COND_INITIALIZER,
@@ -67,6 +69,17 @@ uint64_t sv_unique_id(void)
 static int64_t unattributed_bytes(void)
 {
     return sv_memory_thread_balance() - attributed_bytes;
+}
+
+static size_t max_probation_bytes(void)
+{
+    return SV_MIN(sv_memory_limit() / 8, MOST_PROBATION_BYTES);
+}
+
+/* The rest is for probation, the budget's reserve and the scans under way. */
+static size_t max_kept_bytes(void)
+{
+    return sv_memory_limit() - 4 * max_probation_bytes();
 }
 
 static uint64_t hash_key(const sv_cache_key *key)
@@ -115,7 +128,8 @@ static void unlist(sv_cached *entry)
         *slot_of(&entry->key, entry->hash) = entry->next_in_bucket;
         entry->is_listed = false;
         cache.entry_count--;
-        cache.kept_bytes -= entry->is_kept ? entry->size_bytes : 0;
+        if (entry->key.kind->is_transient && !entry->is_on_probation)
+            cache.kept_bytes -= entry->size_bytes;
     }
 }
 
@@ -155,8 +169,11 @@ static void evict_oldest(sv_link *queue)
     sv_cached *entry = SV_ITEM_OF(queue->next, sv_cached, idle);
     leave_queue(entry);
     unlist(entry);
-    if (entry->is_on_probation)
-        ghost_of(entry->hash)->evictions++;
+    if (entry->is_on_probation) {
+        ghost *left = ghost_of(entry->hash);
+        left->evictions += left->evictions < UINT16_MAX;
+        left->idle_since = entry->idle_since;
+    }
     cache.evictions_begun++;
     sv_unlock(&cache.lock);
     destroy(entry);
@@ -229,13 +246,38 @@ static sv_status claim(sv_cached *entry, const sv_waiter *waiter, sv_cached **ot
             grow_buckets();
         *slot_of(&entry->key, entry->hash) = entry;
         entry->is_listed = true;
-        entry->is_on_probation =
-            entry->key.kind->is_transient &&
-            (entry->key.scope || ghost_of(entry->hash)->evictions < EVICTIONS_BEFORE_PROMOTION);
+        entry->is_on_probation = entry->key.kind->is_transient;
     }
     sv_unlock(&cache.lock);
     sv_long_wait_end(&wait);
     return status;
+}
+
+/* Call with the lock held. When scans go round more than fits, letting each page in would only
+ * evict the one that is wanted next. So once such entries fill most of the budget, another may
+ * replace only what has been idle for longer than it was itself. */
+static bool deserves_room(const sv_cached *entry)
+{
+    if (cache.kept_bytes + entry->size_bytes <= max_kept_bytes() || sv_list_is_empty(&cache.main))
+        return true;
+    const ghost *left = ghost_of(entry->hash);
+    const sv_cached *oldest = SV_ITEM_OF(cache.main.next, sv_cached, idle);
+    return left->evictions > 0 && cache.clock - left->idle_since < cache.clock - oldest->idle_since;
+}
+
+/* Call with the lock held, for a pinned entry that will be wanted again. */
+static void try_to_keep(sv_cached *entry)
+{
+    if (entry->is_on_probation && entry->is_listed && deserves_room(entry)) {
+        entry->is_on_probation = false;
+        cache.kept_bytes += entry->size_bytes;
+    }
+}
+
+static bool keeps_coming_back(const sv_cached *entry)
+{
+    return entry->is_on_probation && entry->key.scope == 0 &&
+           ghost_of(entry->hash)->evictions >= EVICTIONS_BEFORE_PROMOTION;
 }
 
 sv_status sv_cache_get(const sv_cache_key *key, sv_cache_loader load, void *context,
@@ -271,6 +313,8 @@ sv_status sv_cache_await(const sv_cache_key *key, sv_cache_loader load, void *co
         entry->is_loading = false;
     else
         unlist(entry);
+    if (keeps_coming_back(entry))
+        try_to_keep(entry);
     pthread_cond_broadcast(&cache.loaded);
     sv_unlock(&cache.lock);
     if (status == SV_OK)
@@ -306,15 +350,15 @@ void sv_cached_release(sv_cached *cached)
 {
     if (!cached)
         return;
-    size_t most_probation_bytes = SV_MIN(sv_memory_limit() / 8, MOST_PROBATION_BYTES);
     sv_lock(&cache.lock);
     bool is_idle = --cached->pins == 0;
     bool is_dropped = is_idle && !cached->is_listed;
     if (is_idle && !is_dropped) {
+        cached->idle_since = ++cache.clock;
         sv_list_append(cached->is_on_probation ? &cache.probation : &cache.main, &cached->idle);
         cache.probation_bytes += cached->is_on_probation ? cached->size_bytes : 0;
         /* The newest stays, however large: the next slice of its row group wants it. */
-        while (cache.probation_bytes > most_probation_bytes &&
+        while (cache.probation_bytes > max_probation_bytes() &&
                cache.probation.next != cache.probation.previous)
             evict_oldest(&cache.probation);
     }
@@ -323,18 +367,12 @@ void sv_cached_release(sv_cached *cached)
         destroy(cached);
 }
 
-/* With more to keep than fits, each new value would only evict the one that is wanted next. */
 void sv_cached_keep(sv_cached *cached)
 {
     if (!cached || !cached->is_on_probation)
         return;
     sv_lock(&cache.lock);
-    if (cached->is_on_probation && cached->is_listed &&
-        cache.kept_bytes + cached->size_bytes <= sv_memory_limit() / 8 * 7) {
-        cached->is_on_probation = false;
-        cached->is_kept = true;
-        cache.kept_bytes += cached->size_bytes;
-    }
+    try_to_keep(cached);
     sv_unlock(&cache.lock);
 }
 

@@ -46,8 +46,8 @@ void *sv_cached_value(const sv_cached *cached);
 sv_cached *sv_cached_retain(sv_cached *cached);
 void sv_cached_release(sv_cached *cached); /* accepts NULL */
 
-/* Says that a transient value will be wanted again, so that it stays like any other. Does nothing
- * once such values fill most of the budget. Accepts NULL. */
+/* Says that a transient value will be wanted again, so that it stays like any other. It may not
+ * where that would only evict what is wanted sooner. Accepts NULL. */
 void sv_cached_keep(sv_cached *cached);
 
 /* Drops one value, or does so when its last pin goes. */

@@ -178,6 +178,19 @@ def write_long_keys(path, first_id=0, count=100_000):
     return rows
 
 
+def test_the_part_of_a_table_that_fits_stays_until_another_table_is_wanted(tmp_path, mount):
+    write_long_keys(tmp_path / "large.parquet", count=120_000)
+    write_long_keys(tmp_path / "small.parquet", count=40_000)
+    view = mount(tmp_path, "-o", "memory_limit=24M", "-o", "threads=2")
+
+    def share_read(table, number):
+        count = view / f"{table}/key like '%abc{number}%'/count.txt"
+        return bytes_read_by(view, count.read_bytes) / (tmp_path / f"{table}.parquet").stat().st_size
+
+    assert max([share_read("large", number) for number in range(8)][2:]) < 0.8
+    assert max([share_read("small", number) for number in range(5)][3:]) < 0.05
+
+
 def test_a_value_map_spares_the_scan(tmp_path, mount):
     rows = write_long_keys(tmp_path / "t.parquet")
     view = mount(tmp_path, "-o", "memory_limit=16M")
