@@ -157,30 +157,20 @@ typedef struct {
     const sv_schema *kept_schema;
 } last_file;
 
-/* Past a quarter of the budget, cached footers would only evict each other. Most views of a
- * partitioned table need few of its files, and caching a local footer costs half as much as reading
- * it again. */
-static size_t most_cached_bytes(const sv_footers *footers, const sv_file *file)
-{
-    size_t most_bytes = sv_memory_limit() / 4;
-    return footers->use == SV_SURVEY_PARTITIONS && !sv_file_is_slow(file)
-               ? SV_MIN(most_bytes, SV_MIB)
-               : most_bytes;
-}
-
+/* Past a quarter of the budget, cached footers would only evict each other. */
 static void limit_caching(footer_load *self, const sv_table_file *file, const sv_reader *reader)
 {
     self->footer_bytes += reader->footer.size + READER_BYTES;
-    if (self->footer_bytes < most_cached_bytes(self->footers, file->file))
+    if (self->footer_bytes < sv_memory_limit() / 4)
         return;
-    if (self->footers->use == SV_SELECT_FILES)
+    if (!self->footers->is_survey)
         keep_stub(file);
     sv_reader_forget(reader);
 }
 
 static sv_status read_footer(footer_load *self, sv_table_file *file, last_file *last, sv_error *err)
 {
-    sv_cached *pin = self->footers->use == SV_SELECT_FILES ? find_stub(file->file) : NULL;
+    sv_cached *pin = find_stub(file->file);
     bool is_stub = pin != NULL;
     if (!is_stub)
         SV_TRY(open_by_content(self, file, &(sv_io){.waiter = self->waiter}, &pin, err));

@@ -9,8 +9,7 @@ typedef struct {
     sv_arena arena;
     sv_file_schema_set schemas;
     atomic_size_t read_count;
-    /* A survey finds a table's schema, and its caller keeps what it learns from then on. */
-    enum { SV_SELECT_FILES, SV_SURVEY_FILES, SV_SURVEY_PARTITIONS } use;
+    bool is_survey; /* for a snapshot, which keeps what it learns and so will not ask again */
 } sv_footers;
 
 #define SV_EMPTY_FOOTERS                                                                           \

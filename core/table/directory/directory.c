@@ -87,10 +87,7 @@ static sv_status find_all_files(sv_directory_snapshot *self, const sv_file_set *
     SV_TRY(sv_walk_all(walk, err));
     SV_TRY(sv_file_set_make(&self->tree, sv_walk_entries(walk), sv_walk_count(walk), previous,
                             walk->waiter, &self->files, err));
-    bool has_partitions = false;
-    for (size_t i = 0; !has_partitions && i < self->files.count; i++)
-        has_partitions = self->files.entries[i].partition->count > 0;
-    self->files.footers.use = has_partitions ? SV_SURVEY_PARTITIONS : SV_SURVEY_FILES;
+    self->files.footers.is_survey = true;
     return sv_file_set_read_footers(&self->files, previous != NULL, walk->waiter, err);
 }
 
