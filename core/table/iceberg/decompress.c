@@ -96,6 +96,10 @@ sv_status sv_decompress_unsized(const sv_metadata_codec *codec, sv_bytes from, s
         }
         to->size = room_bytes;
         sv_status status = codec->read(codec, from, to, err);
+        if (status == SV_CORRUPT && room_bytes == SV_MAX_METADATA_BYTES)
+            return sv_fail(err, SV_TOO_BIG,
+                           "%s data is damaged or larger than the limit of %zu MiB", codec->name,
+                           SV_MAX_METADATA_BYTES / SV_MIB);
         if (status != SV_CORRUPT || room_bytes == most_bytes)
             return status;
         room_bytes = SV_MIN(room_bytes * 3, most_bytes);
