@@ -3,10 +3,11 @@
 import json
 import os
 import random
+import subprocess
 
 import pyarrow as pa
 import pytest
-from harness import SEED, cat, run
+from harness import BINARY, SEED, cat, run
 from kept_tables import bytes_read_by, check_file, csv_of_rows, put, rows_of
 from lake_craft import Delta, write
 
@@ -109,3 +110,25 @@ def test_a_damaged_file_fails_each_time(tmp_path, files, option):
         done = run("cat", *option, tmp_path / "source", "t/count.txt", check=False)
         assert done.returncode and name_of(305).encode() in done.stderr
         assert cat(tmp_path / "source", "t/p=31/count.txt", *option) == b"30\n"
+
+
+def test_the_file_that_gives_the_others_their_schema_may_fail(tmp_path, files, option):
+    source = tmp_path / "source"
+    cat(source, "t/count.txt", *option)
+    failing = [
+        "strace",
+        "-f",
+        "-o",
+        os.devnull,
+        "-P",
+        source / "t" / name_of(0),
+        "-e",
+        "inject=openat:error=EIO",
+    ]
+    env = os.environ | {"LSAN_OPTIONS": "detect_leaks=0"}  # the leak check cannot run under a tracer
+
+    def count(view):
+        command = [*failing, BINARY, "cat", *option, source, f"{view}/count.txt"]
+        return subprocess.run(command, capture_output=True, env=env).stdout
+
+    assert (count("t/p=0"), count("t/p=1")) == (b"", b"30\n")
