@@ -25,8 +25,9 @@ typedef struct {
     sv_file *file;      /* retained while queued */
     const void *reader; /* the context of the waiter that asked for it last */
     uint64_t served_bytes;
-    uint64_t counted_scope; /* of the last explanation that counted it as a request */
-    sv_error *failure;      /* if failed */
+    uint64_t counted_scope;        /* of the last explanation that counted it as a request */
+    sv_error *failure;             /* if failed */
+    int64_t failed_us, expires_us; /* of that failure */
     sv_piece_state state;
     bool is_remote;
     atomic_bool is_abandoned; /* its reader gave up */

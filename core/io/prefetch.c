@@ -7,7 +7,7 @@
 #include "core/io/pieces.h"
 
 enum { MOST_THREADS = 64 };
-/* Once no reader has waited for this long, no one is left to hear of earlier failures. */
+/* A reader that has not waited for this long has gone or paused, and its failures are old news. */
 enum { FAILURES_LAST_US = 1000000 };
 
 /* A request costs far more than a system call, so a remote piece may be larger. */
@@ -25,7 +25,6 @@ static struct {
     pthread_cond_t has_work, fetched;
     pthread_t threads[MOST_THREADS];
     size_t thread_count, busy_count;
-    int64_t last_wait_us;
     atomic_bool is_stopping;
 } queue = {.lock = SV_MUTEX(SV_LOCK_PREFETCH),
            .has_work = PTHREAD_COND_INITIALIZER,
@@ -67,12 +66,40 @@ static bool is_abandoned(void *context)
 
 /* From here on, call static functions with the lock held. */
 
+/* The store has answered a request that began at that time, so those that failed before may work.
+ */
+static void forget_failures_before(int64_t started_us, const void *reader)
+{
+    for (sv_piece *piece = sv_pieces_oldest(SV_PIECE_FAILED), *next; piece; piece = next) {
+        next = sv_piece_next(piece);
+        if (piece->reader == reader && piece->failed_us <= started_us)
+            sv_piece_forget(piece);
+    }
+}
+
+static void forget_expired_failures(void)
+{
+    for (sv_piece *piece = sv_pieces_oldest(SV_PIECE_FAILED), *next; piece; piece = next) {
+        next = sv_piece_next(piece);
+        if (sv_now_us() > piece->expires_us)
+            sv_piece_forget(piece);
+    }
+}
+
+static void prolong_failures(const void *reader)
+{
+    for (sv_piece *piece = sv_pieces_oldest(SV_PIECE_FAILED); piece; piece = sv_piece_next(piece))
+        if (piece->reader == reader)
+            piece->expires_us = sv_now_us() + FAILURES_LAST_US;
+}
+
 /* Releases the lock meanwhile. The store's failure is kept for the read that needs the piece, since
  * meeting it again would repeat all of the store's retries. */
 static sv_status fetch(sv_piece *piece, const sv_waiter *waiter, sv_error *err)
 {
     piece_load load = {piece->file, piece->extent, waiter};
     sv_cache_key key = sv_piece_key(piece);
+    int64_t started_us = sv_now_us();
     piece->file = NULL;
     sv_piece_set_state(piece, SV_PIECE_FETCHING);
     sv_unlock(&queue.lock);
@@ -85,8 +112,11 @@ static sv_status fetch(sv_piece *piece, const sv_waiter *waiter, sv_error *err)
     sv_lock(&queue.lock);
     if (failure) {
         piece->failure = memcpy(failure, err, sizeof *failure);
-        queue.last_wait_us = sv_now_us();
+        piece->failed_us = sv_now_us();
+        piece->expires_us = piece->failed_us + FAILURES_LAST_US;
     }
+    if (status == SV_OK)
+        forget_failures_before(started_us, piece->reader);
     if (status == SV_OK || failure)
         sv_piece_set_state(piece, failure ? SV_PIECE_FAILED : SV_PIECE_UNREAD);
     else
@@ -157,7 +187,7 @@ static sv_status wait_for(sv_piece *pending, sv_long_wait *wait, sv_error *err)
         status = sv_long_wait_poll(wait, err);
         sv_lock(&queue.lock);
     }
-    queue.last_wait_us = sv_now_us();
+    prolong_failures(reader_of(wait->waiter));
     if (status != SV_OK)
         abandon_pieces(reader_of(wait->waiter));
     return status;
@@ -179,8 +209,7 @@ static bool is_of_use(const sv_piece *piece, const sv_waiter *waiter)
 /* Forgets the useless pieces in the range, and returns whether the others cover it. */
 static bool review(const sv_file *file, sv_extent range, const sv_waiter *waiter)
 {
-    while (sv_pieces_count(SV_PIECE_FAILED) && sv_now_us() - queue.last_wait_us > FAILURES_LAST_US)
-        sv_piece_forget(sv_pieces_oldest(SV_PIECE_FAILED));
+    forget_expired_failures();
     bool is_covered = true;
     uint64_t at = range.offset, end = sv_extent_end(range);
     for (sv_piece *piece; (piece = sv_pieces_find(file, at, end));) {
