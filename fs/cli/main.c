@@ -6,6 +6,7 @@
 #include "core/base/cache.h"
 #include "core/base/pool.h"
 #include "core/io/prefetch.h"
+#include "core/mysql/connections.h"
 #include "fs/cli/command.h"
 #include "fs/log.h"
 
@@ -127,6 +128,7 @@ static int run_command(const sv_command *command, char **arguments)
     }
     sv_pool_stop();
     sv_prefetch_stop();
+    sv_mysql_connections_close_idle();
     sv_cache_clear();
     sv_options_free(&invocation.options);
     return exit_status;
