@@ -13,6 +13,7 @@ import re
 import select
 import socket
 import ssl
+import sys
 import threading
 import time
 import weakref
@@ -196,6 +197,11 @@ class Proxy(ThreadingHTTPServer):
     def process_request(self, request, client_address):
         self.connections.add(request)
         super().process_request(request, client_address)
+
+    def handle_error(self, request, client_address):
+        """A client that gives up resets its connection, which is no news."""
+        if not isinstance(sys.exc_info()[1], ConnectionError):
+            super().handle_error(request, client_address)
 
     def kill(self):
         """Does to its clients what the death of a server does: connections end, and new ones are refused."""

@@ -11,11 +11,11 @@ static atomic_bool fault_struck;
 
 /* The nth read from now (1 is the next, 0 none) fails or comes up short. Returns whether the
  * previous fault struck. */
-static inline bool inject_read_fault(uint64_t nth, read_fault fault)
+static inline bool inject_read_fault(uint64_t nth, read_fault kind)
 {
     fault_countdown = 0;
     bool struck = atomic_exchange(&fault_struck, false);
-    fault_kind = fault;
+    fault_kind = kind;
     fault_countdown = nth;
     return struck;
 }

@@ -1,14 +1,14 @@
-/* test_faults.c: fails each allocation and each read of a whole view in turn. The view must give
- * its usual bytes or an error, work again once the fault is over, and leak nothing. */
-#include "tests/unit/unit.h"
+/* test_faults.c: fails each allocation, read and system call of the sample's views in turn.
+ *
+ * With arguments it does so for one path of any source, which is how test_source_faults.py tries
+ * the sources that need a server or a writer. */
+#include "tests/unit/fault_trials.h"
 
-#include <ftw.h>
 #include <limits.h>
-#include <stdio.h>
+#include <signal.h>
 
-#include "conf/config.h"
 #include "core/index/on_disk.h"
-#include "tests/unit/catalog_reading.h"
+#include "tests/unit/faulty_calls.h"
 #include "tests/unit/faulty_store.h"
 
 /* The sample's tables, "nested": some of its ORC events as Parquet, and "hot": its orders in one
@@ -47,7 +47,8 @@ static const char configuration[] = "[mount]\nthreads = 1\n"
                                     "[view chosen]\ntable = customer\nwhere = acctbal > 0\n"
                                     "keys = custkey:_keys.txt\ncols = name,acctbal\n";
 
-static char source[] = "/tmp/sievefs-faults-XXXXXX";
+static char source[] = "/tmp/sievefs-faults-XXXXXX", configuration_path[PATH_MAX];
+static const subject sample = {.source = source, .configuration = configuration_path};
 
 static const char *in_source(const char *name)
 {
@@ -62,16 +63,6 @@ static void write_file(const char *name, sv_bytes bytes)
     assert_non_null(file);
     assert_int_equal(fwrite(bytes.data, 1, bytes.size, file), bytes.size);
     assert_int_equal(fclose(file), 0);
-}
-
-static sv_status open_catalog(sv_catalog **out, sv_error *err)
-{
-    sv_settings settings = SV_DEFAULT_SETTINGS;
-    sv_status status = sv_config_load(in_source("_sievefs.ini"), &settings, err);
-    if (status == SV_OK)
-        return sv_catalog_open(source, &settings, out, err);
-    sv_arena_free(&settings.arena);
-    return status;
 }
 
 static sv_status index_nationkey(void *context, const sv_query *query, sv_error *err)
@@ -92,6 +83,7 @@ static int make_source(void **state)
         assert_non_null(realpath(tables[i], real));
         assert_int_equal(symlink(real, in_source(strrchr(tables[i], '/') + 1)), 0);
     }
+    snprintf(configuration_path, sizeof configuration_path, "%s", in_source("_sievefs.ini"));
     write_file("_sievefs.ini", sv_bytes_of(configuration));
     write_file("_keys.txt", sv_bytes_of("1\n2\n3\n1999\n"));
 
@@ -99,7 +91,7 @@ static int make_source(void **state)
     sv_catalog *catalog = NULL;
     sv_buffer nested = {0};
     size_t built_count = 0;
-    assert_ok(open_catalog(&catalog, &err));
+    assert_ok(open_catalog(&sample, &catalog, &err));
     assert_ok(read_path(catalog, "events/@limit.40/data.parquet", &nested, &err));
     write_file("nested.parquet", (sv_bytes){nested.data, nested.size});
     assert_ok(
@@ -112,41 +104,11 @@ static int make_source(void **state)
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 static int remove_source(void **state)
 {
     (void)state;
     sv_pool_stop();
-    return nftw(source, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-typedef struct {
-    const char *name;
-    bool is_of_memory, is_lasting;
-    read_fault read_fault;
-    sv_status status; /* the only failure that it may cause */
-} fault;
-
-/* Returns whether the previous one struck. */
-static bool inject(const fault *kind, uint64_t nth)
-{
-    return kind->is_of_memory ? sv_memory_inject_fault(nth, kind->is_lasting)
-                              : inject_read_fault(nth, kind->read_fault);
-}
-
-/* An explanation counts the work that was done, which grows when some is repeated. */
-static bool is_right(const sv_buffer *got, const sv_buffer *expected)
-{
-    static const char key[] = "\"rows\": {\"total\"";
-    const uint8_t *rows = memmem(expected->data, expected->size, key, strlen(key));
-    if (!rows)
-        return hold_same_bytes(got, expected);
-    return memmem(got->data, got->size, rows, strcspn((const char *)rows, "}") + 1) != NULL;
+    return remove_tree(source);
 }
 
 static void warm_up(sv_catalog *catalog, sv_buffer *scratch)
@@ -156,80 +118,90 @@ static void warm_up(sv_catalog *catalog, sv_buffer *scratch)
     assert_ok(read_path(catalog, "hot/orderkey=1002/data.csv", scratch, &err));
 }
 
-/* Reads the path from a cold start. Returns whether it got as far as the fault. */
-static bool survive(const char *path, const fault *kind, uint64_t nth, const sv_buffer *expected,
-                    sv_buffer *got)
+static void try_the_sample(void **state)
 {
-    sv_error err;
-    sv_catalog *catalog = NULL;
-    size_t level_bytes = sv_memory_used();
-    inject(kind, *path ? 0 : nth); /* opening is the same for all, so it fails only for the root */
-    sv_status status = open_catalog(&catalog, &err);
-    if (strncmp(path, "hot/", 4) == 0)
-        warm_up(catalog, got);
-    if (*path)
-        inject(kind, nth);
-    if (status == SV_OK)
-        status = read_path(catalog, path, got, &err);
-    bool struck = inject(kind, 0);
-
-    const char *wrong = NULL;
-    if (status != SV_OK && (!struck || status != kind->status))
-        wrong = err.message;
-    else if (status != SV_OK && catalog && read_path(catalog, path, got, &err) != SV_OK)
-        wrong = "it still fails after the fault";
-    else if (catalog && !is_right(got, expected))
-        wrong = "wrong bytes";
-    if (catalog)
-        sv_catalog_close(catalog);
-    if (settled_memory(level_bytes) != level_bytes)
-        wrong = "a leak";
-    if (wrong)
-        fail_msg("\"%s\", %s, number %llu: %s", path, kind->name, (unsigned long long)nth, wrong);
-    return struck;
-}
-
-static void fail_each_in_turn(void **state)
-{
-    const fault *kind = *state;
     size_t fault_count = 0;
     for (size_t i = 0; i < SV_COUNT_OF(paths); i++) {
-        sv_error err;
-        sv_catalog *catalog = NULL;
-        sv_buffer expected = {0}, got = {0};
-        assert_ok(open_catalog(&catalog, &err));
-        assert_ok(read_path(catalog, paths[i], &expected, &err));
-        assert_true(expected.size > 0);
-        assert_ok(sv_buffer_printf(&expected, &err, "%s", "")); /* ends it as a string */
-        assert_ok(sv_buffer_reserve(&got, 2 * expected.size, &err));
-        sv_catalog_close(catalog);
-        sv_pool_stop();
-        sv_cache_clear();
-        for (uint64_t nth = 1; survive(paths[i], kind, nth, &expected, &got); nth++)
-            fault_count++;
-        sv_buffer_free(&expected);
-        sv_buffer_free(&got);
+        subject tried = sample;
+        tried.path = paths[i];
+        tried.warm_up = strncmp(paths[i], "hot/", 4) == 0 ? warm_up : NULL;
+        fault_count += fail_each_step(&tried, *state, 1, 1);
     }
     assert_true(fault_count > SV_COUNT_OF(paths));
     print_message("%zu faults injected\n", fault_count);
 }
 
-int main(void)
+static bool fail_allocation(uint64_t nth, int is_lasting)
 {
-    static fault faults[] = {
-        {.name = "one allocation fails", .is_of_memory = true, .status = SV_NO_MEMORY},
-        {.name = "allocations keep failing",
-         .is_of_memory = true,
-         .is_lasting = true,
-         .status = SV_NO_MEMORY},
-        {.name = "one read fails", .read_fault = FAULT_ONCE, .status = SV_IO},
-        {.name = "reads keep failing", .read_fault = FAULT_LASTING, .status = SV_IO},
-        {.name = "one read is short", .read_fault = FAULT_SHORT, .status = SV_OK},
-    };
-    install_faulty_store();
-    struct CMUnitTest tests[SV_COUNT_OF(faults)];
+    return sv_memory_inject_fault(nth, is_lasting);
+}
+
+static bool fail_read(uint64_t nth, int variant)
+{
+    return inject_read_fault(nth, (read_fault)variant);
+}
+
+static bool fail_call(uint64_t nth, int is_lasting)
+{
+    return inject_call_fault(nth, is_lasting);
+}
+
+/* Standard input is a socket to whoever runs the server. It gets a line, and answers with a byte.
+ */
+static bool fail_at_server(uint64_t nth, int unused)
+{
+    (void)unused;
+    char struck = 0;
+    assert_true(dprintf(STDIN_FILENO, "%" PRIu64 "\n", nth) > 0);
+    assert_int_equal(read(STDIN_FILENO, &struck, 1), 1);
+    return struck;
+}
+
+enum { SERVER_FAULT_COUNT = 2 }; /* they come last */
+
+static fault faults[] = {
+    {"one allocation fails", fail_allocation, false, SV_NO_MEMORY},
+    {"allocations keep failing", fail_allocation, true, SV_NO_MEMORY},
+    {"one read fails", fail_read, FAULT_ONCE, SV_IO},
+    {"reads keep failing", fail_read, FAULT_LASTING, SV_IO},
+    {"one read is short", fail_read, FAULT_SHORT, SV_OK},
+    {"one call fails", fail_call, false, SV_IO},
+    {"calls keep failing", fail_call, true, SV_IO},
+    {"the server fails", fail_at_server, 0, SV_IO},
+    {"the server fails and a retry hides it", fail_at_server, 0, SV_OK},
+};
+
+enum { FAULT = 1, FIRST, STRIDE, SOURCE, CONFIGURATION, PATH, EMPTIED, ARGUMENT_COUNT };
+
+/* Prints the number of faults. A data.* is sized first; stream.* covers reading without that. */
+static void try_the_arguments(void **state)
+{
+    char **arguments = *state;
+    subject tried = {.source = arguments[SOURCE],
+                     .configuration = arguments[CONFIGURATION],
+                     .path = arguments[PATH],
+                     .is_sized = strstr(arguments[PATH], "/data.") != NULL,
+                     .emptied = *arguments[EMPTIED] ? arguments[EMPTIED] : NULL};
+    uint64_t first = strtoull(arguments[FIRST], NULL, 10);
+    uint64_t stride = strtoull(arguments[STRIDE], NULL, 10);
     for (size_t i = 0; i < SV_COUNT_OF(faults); i++)
+        if (strcmp(faults[i].name, arguments[FAULT]) == 0)
+            print_message("%zu faults injected\n",
+                          fail_each_step(&tried, &faults[i], first, stride));
+    stop_all_work();
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGPIPE, SIG_IGN);
+    install_faulty_store();
+    if (argc == ARGUMENT_COUNT) {
+        const struct CMUnitTest given[] = {cmocka_unit_test_prestate(try_the_arguments, argv)};
+        return cmocka_run_group_tests(given, NULL, NULL);
+    }
+    struct CMUnitTest tests[SV_COUNT_OF(faults) - SERVER_FAULT_COUNT];
+    for (size_t i = 0; i < SV_COUNT_OF(tests); i++)
         tests[i] = (struct CMUnitTest){
-            .name = faults[i].name, .test_func = fail_each_in_turn, .initial_state = &faults[i]};
+            .name = faults[i].name, .test_func = try_the_sample, .initial_state = &faults[i]};
     return cmocka_run_group_tests(tests, make_source, remove_source);
 }
