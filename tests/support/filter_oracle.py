@@ -5,6 +5,7 @@ a dict, a list is a list, and a map is a list of pairs. A truth is True, False o
 """
 
 import datetime
+import functools
 import math
 import operator
 import re
@@ -35,9 +36,9 @@ class Key:
 def decimal_text(number):
     """All the digits of a fraction whose denominator divides a power of ten."""
     places = 0
-    while (number * 10**places).denominator != 1:
+    while 10**places % number.denominator:
         places += 1
-    digits = str(abs(number * 10**places)).zfill(places + 1)
+    digits = str(abs(number.numerator) * 10**places // number.denominator).zfill(places + 1)
     return "-" * (number < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
 
 
@@ -62,8 +63,8 @@ class Exact(Kind):
 
     def literal(self, rng, value):
         nudge = rng.choice([0] * 8 + [1, -1, Fraction(1, 2), Fraction(-1, 1000), 10**45, -(10**80)])
-        number = Fraction(value + nudge) * self.unit
-        text = decimal_text(number) if rng.random() < 0.8 else decimal_text(number / 1000) + "E3"
+        number = (value + nudge) * self.unit
+        text = decimal_text(number) if rng.random() < 0.8 else decimal_text(Fraction(number, 1000)) + "E3"
         return (int(number) if number.denominator == 1 else number), text
 
 
@@ -214,11 +215,28 @@ class Path:
         values = [value for row in reached for value in row if value is not None and value is not NO_LIST]
         return Path(self.steps, self.kind, reached, values)
 
-    @property
+    @functools.cached_property
+    def meanings(self):
+        return {value: self.kind.meaning(value) for value in self.values}
+
+    def truths(self, test, if_null):
+        """Per row. Each distinct value is tested once."""
+        known = {None: if_null, NO_LIST: None}
+        if self.kind is None:
+            return [
+                either([known[v] if v is None or v is NO_LIST else False for v in row])
+                for row in self.reached
+            ]
+        known |= {value: bool(test(meaning)) for value, meaning in self.meanings.items()}
+        if self.is_many:
+            return [either([known[value] for value in row]) for row in self.reached]
+        return [known[value] for (value,) in self.reached]
+
+    @functools.cached_property
     def is_many(self):
         return ANY in self.steps or KEYS in self.steps
 
-    @property
+    @functools.cached_property
     def names(self):
         return [getattr(step, "name", step) for step in self.steps if step is not ANY and step is not KEYS]
 
@@ -236,7 +254,7 @@ def negated(truths):
 
 
 def both(truths):
-    return negated([either(negated(truths))])[0]
+    return False if False in truths else None if None in truths else True
 
 
 @dataclass
@@ -287,7 +305,7 @@ def random_condition(rng, path):
     if path.steps[-1] is ANY and op in ("=", "is null"):
         op = "has"
     if op in ("is max", "is min"):
-        ordered = [meaning for meaning in map(kind.meaning, path.values) if meaning == meaning]
+        ordered = [meaning for meaning in path.meanings.values() if meaning == meaning]
         extreme = (max if op == "is max" else min)(ordered)
         return op, [], lambda v: v == extreme
     if op == "on":
@@ -301,7 +319,7 @@ def random_condition(rng, path):
     count = {"in": rng.randint(1, 5), "between": 2}.get(op, 1)
     meanings, texts = zip(*(kind.literal(rng, rng.choice(path.values)) for _ in range(count)), strict=True)
     if op in ("in", "has"):
-        return op, texts, lambda v: any(v == meaning for meaning in meanings)
+        return op, texts, lambda v: v == v and v in meanings  # `in` would find a NaN by identity
     if op == "between":
         return op, texts, lambda v: meanings[0] <= v <= meanings[1]
     return op, texts, lambda v: COMPARISONS[op][1](v, meanings[0])
@@ -310,16 +328,7 @@ def random_condition(rng, path):
 def random_test(rng, paths):
     path = rng.choice(paths)
     op, texts, test = random_condition(rng, path)
-    known = {None: True if op == "is null" else None, NO_LIST: None}
-
-    def truth(value):
-        if path.kind is None and value is not None and value is not NO_LIST:
-            return False
-        if value not in known:
-            known[value] = test(path.kind.meaning(value))
-        return known[value]
-
-    truths = [either(map(truth, row)) for row in path.reached]
+    truths = path.truths(test, True if op == "is null" else None)
     values = [sql_value(rng, path.kind, text) for text in texts]
     operand = f"({', '.join(values)})" if op == "in" else " and ".join(values)
     sql = f"{path.sql(rng)} {rng.choice([op, op.upper()])} {operand}".rstrip()
@@ -343,8 +352,8 @@ def random_pair(rng, paths):
     op = rng.choice(list(COMPARISONS))
 
     def meaning(path, other, value):
-        number = path.kind.meaning(value)
-        is_decimal = isinstance(number, Fraction)
+        number = path.meanings[value]
+        is_decimal = type(number) is Fraction
         return float(other.kind.rounded(number)) if is_decimal and isinstance(other.kind, Real) else number
 
     def truth(a, b):
@@ -353,7 +362,7 @@ def random_pair(rng, paths):
         return COMPARISONS[op][1](meaning(left, right, a), meaning(right, left, b))
 
     rows = zip(left.reached, right.reached, strict=True)
-    truths = [either(truth(a, a if left is right else other[0]) for a in own) for own, other in rows]
+    truths = [either([truth(a, a if left is right else other[0]) for a in own]) for own, other in rows]
     return Filter(truths, f"{left.sql(rng)} {op} {right.sql(rng)}")
 
 

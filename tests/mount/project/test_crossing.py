@@ -1,218 +1,242 @@
 """Any source, filter, shape, output, named view and state of the caches, against an answer from Python.
 
-SEED picks the cases, and FILTERS says how many to try on each source.
+SEED picks the cases, and FILTERS says how many to try on each source. For a long run, SHAPED_SHARE
+gives only that share of them a random shape and output; the rest show one column, at half the cost.
 """
 
-import csv
-import io
-import json
+import collections
+import itertools
 import math
 import os
 import random
-from contextlib import closing
-from dataclasses import dataclass, field
-from fractions import Fraction
+import shutil
+import time
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 
-import deltalake
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from database import shared_server
-from filter_oracle import DOUBLE, INTEGER, TEXT, Exact, Moment, Path, random_view
-from harness import SEED
-from lake_checks import SCHEMA, as_ticks, random_rows
-from object_store import Bucket, Proxy
-from pyarrow import orc
-from pyiceberg.catalog.sql import SqlCatalog
+from every_source import SOURCES, live
+from filter_oracle import random_filter, random_view
+from harness import SEED, STEPS
+from lake_checks import random_rows
+from numbered import read_without_stat
+from view_oracle import (
+    KINDS,
+    TODAY,
+    WIDTHS,
+    Row,
+    View,
+    expected_lines,
+    parquet_lines,
+    random_dialect,
+    random_shape,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-FILTERS = int(os.environ.get("FILTERS", "60"))
-VIEW_COUNT = 6
-KINDS = {"id": INTEGER, "small": INTEGER, "word": TEXT, "level": DOUBLE, "price": Exact(2)}
-KINDS |= {"day": Moment(86_400), "at": Moment(Fraction(1, 10**6))}
-PRINTED_ALIKE = ["id", "small", "word", "price", "day"]  # by Python and by sievefs
-DELETED = "id >= 100 and id < 130"
+FILTERS = int(os.environ.get("FILTERS", "70"))
+SHAPED_SHARE = float(os.environ.get("SHAPED_SHARE", "1"))
+# Rows in a batch, and filters to try. Small tables are quick, but too small for a value map.
+TABLE_SIZES = [(160, 400), (14, 5000), (14, 5000)]
+BATCH_COUNT, NAMED_VIEW_COUNT = 3, 8
+REFRESH_SECONDS = 0.2
+OUTPUTS = {"data.csv": 12, "stream.csv": 4, "count.txt": 4, "data.parquet": 2}  # with their weights
+OUTPUTS |= {f"{name}.{extension}": 1 for name in ("data", "stream") for extension in ("tsv", "jsonl", "dat")}
+OUTPUTS |= {"@parts.csv.3": 0.5, "@parts.parquet": 0.5, "@parts.dat.2": 0.2}
+OUTPUTS |= {"@each.jsonl.word": 0.3, "@by.word": 0.3}
+
+
+def random_batches(rng, source, row_count):
+    batches = [random_rows(rng, number * row_count, row_count) for number in range(BATCH_COUNT)]
+    return list(map(storable, batches)) if source.is_database else batches
+
+
+def storable(batch):
+    levels = [None if value is None or math.isnan(value) else value for value in batch["level"].to_pylist()]
+    batch = batch.set_column(3, "level", pa.array(levels, pa.float64()))
+    return batch.set_column(6, "at", batch["at"].cast(pa.timestamp("us")))
+
+
+def random_named_view(rng, table, keys_file):
+    """Its keys in the configuration, and its rows."""
+    where = random_filter(rng, table.paths, 1)
+    keys, rows = (
+        {"where": where.sql},
+        [row for row, is_true in zip(table.rows, where.truths, strict=True) if is_true],
+    )
+    if rng.random() < 0.3:
+        ids = set(rng.sample([row.text["id"] for row in table.rows], len(table.rows) * 2 // 3))
+        keys_file.write_text("\n".join(sorted(ids)))
+        keys["keys"], rows = f"id:{keys_file}", [row for row in rows if row.text["id"] in ids]
+    must_show = ["word"] if table.is_ordered else ["word", "id"]
+    view = random_shape(rng, replace(table, rows=rows), must_show)
+    if len(view.rows) < 5 or not view.paths:
+        return random_named_view(rng, table, keys_file)
+    keys |= {name: value or "yes" for name, value in view.options.items()}
+    return "".join(f"{name} = {value}\n" for name, value in keys.items()), view
 
 
 @dataclass
-class Source:
-    keys: str  # of its [table] section
-    env: dict = field(default_factory=dict)
+class Case:
+    directory: str
+    view: View
+    dialect: dict
+    output: str
+    is_sized: bool  # before it is read
+
+    @property
+    def extension(self):
+        return "csv" if self.output.startswith("@by") else self.output.split(".")[1]
+
+    @property
+    def is_split_by_value(self):
+        return self.output.startswith(("@each", "@by"))
+
+    def files(self, root):
+        widths = ",".join(str(WIDTHS[name]) for name in self.view.names) if self.extension == "dat" else ""
+        path = f"{root}/{self.directory}{widths and '/@widths.'}{widths}/{self.output}"
+        if not self.output.startswith("@"):
+            return [path]
+        if self.output.startswith("@by"):
+            return [f"{path}/{name}/data.csv" for name in os.listdir(path) if name.startswith("word")]
+        return [f"{path}/{name}" for name in sorted(os.listdir(path))]
+
+    def read(self, path):
+        size = os.stat(path).st_size if self.is_sized and "stream" not in self.output else None
+        content = read_without_stat(path)
+        assert size in (None, len(content)), path
+        return content
+
+    def lines(self, content):
+        if self.extension == "parquet":
+            return parquet_lines(pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False))
+        *lines, rest = content.decode().split("\r\n" if "eol" in self.dialect else "\n")
+        assert rest == "", self.directory
+        return lines
+
+    def check(self, root):
+        contents = list(map(self.read, self.files(root)))
+        if self.output == "count.txt":
+            assert contents == [b"%d\n" % len(self.view.rows)], self.directory
+            return
+        header, expected = expected_lines(self.view, self.dialect, self.extension)
+        got = []
+        for lines in map(self.lines, contents):
+            assert lines[: len(header)] == header, (self.directory, self.output)
+            got += lines[len(header) :]
+        if self.is_split_by_value or not self.view.is_ordered:
+            got, expected = sorted(got), sorted(expected)
+        assert got == expected, (self.directory, self.output)
 
 
-def live(batch):
-    return batch.filter([not 100 <= key < 130 for key in batch["id"].to_pylist()])
+def random_steps(rng):
+    choices = {"off": ",".join(rng.sample([*STEPS, "manifest", "pushdown"], 3)), "serial": ""}
+    return {name: value for name, value in choices.items() if rng.random() < 0.05}
 
 
-def files(batches, folder, request):
-    folder.mkdir()
-    for number, batch in enumerate(map(live, batches)):
-        if number % 3:
-            pq.write_table(batch, folder / f"{number}.parquet", row_group_size=25, write_page_index=True)
-        else:
-            orc.write_table(batch, folder / f"{number}.orc")
-    return Source(f"path = {folder}")
+def random_cases(rng, name, root, sampled):
+    """One or two files of one random directory. The second finds what the first left in the caches."""
+    filters, positions = random_view(rng, root.paths)
+    segments, rows = filters.split("/"), [root.rows[position] for position in positions]
+    if rng.random() >= SHAPED_SHARE:
+        column = "id" if "id" in root.names else "word"
+        view = View(rows, [column], root.is_ordered)
+        return [Case(f"{name}/@cols.{column}/{filters}", view, {}, "stream.csv", False)]
+    if sampled is not None and rng.random() < 0.05:
+        segments, rows = [*segments, "@sample.0.5"], [row for row in rows if row.text["id"] in sampled]
+    outputs = rng.choices(list(OUTPUTS), OUTPUTS.values(), k=1 + (rng.random() < 0.15))
+    may_round = not any("parquet" in output for output in outputs)
+    view = random_shape(rng, replace(root, rows=rows), may_round=may_round)
+    dialect = random_dialect(rng, view)
+    options = view.options | dialect | random_steps(rng)
+    segments += [f"@{option}.{value}".rstrip(".") for option, value in options.items()]
+    rng.shuffle(segments)
+    cases = [
+        Case("/".join([name, *segments]), view, dialect, output, rng.random() < 0.5) for output in outputs
+    ]
+    # These would apply to each value's file anew.
+    is_cut = options.keys() & {"distinct", "offset", "limit"}
+    return [replace(case, output="data.csv") if is_cut and case.is_split_by_value else case for case in cases]
 
 
-def delta(batches, folder, request):
-    for batch in batches:
-        deltalake.write_deltalake(folder, batch, mode="append", partition_by=["word"])
-    deltalake.DeltaTable(folder).delete(DELETED)
-    return Source(f"path = {folder}")
+class Crossing:
+    """One table with its named views. Its last batch is added only once a mount has worked on it."""
 
+    def __init__(self, rng, source, folder, mount, row_count):
+        self.rng, self.source, self.folder, self.start_mount = rng, source, folder, mount
+        self.batches = random_batches(rng, source, row_count)
+        rows = [Row(row) for batch in self.batches for row in live(batch).to_pylist()]
+        self.roots = {"t": View(rows, list(KINDS), source.is_ordered)}
+        text = f"[mount]\ntoday = {TODAY}\n[table t]\n{source.keys}\n"
+        for name in (f"v{number}" for number in range(NAMED_VIEW_COUNT)):
+            keys, self.roots[name] = random_named_view(rng, self.roots["t"], folder / f"{name}.txt")
+            text += f"[view {name}]\ntable = t\n{keys}"
+        (folder / "sievefs.ini").write_text(text)
+        (folder / "empty").mkdir()
+        self.samples, self.counts = {}, collections.Counter()
 
-def iceberg(batches, folder, request):
-    catalog = SqlCatalog("test", uri="sqlite:///:memory:", warehouse=folder.parent.as_uri())
-    catalog.create_namespace("n")
-    table = catalog.create_table("n.t", SCHEMA, location=folder.as_uri())
-    for batch in batches:
-        table.append(batch)
-    table.delete(DELETED)
-    return Source(f"path = {folder}")
+    def mount(self, settings):
+        flags = "-c", self.folder / "sievefs.ini", "-o", settings
+        return closing(self.start_mount(self.folder / "empty", *flags, env=self.source.env))
 
+    def cases(self, filter_count):
+        self.counts["filters"] += filter_count
+        names = [self.rng.choice(["t", self.rng.choice(list(self.roots))]) for _ in range(filter_count)]
+        made = (random_cases(self.rng, name, self.roots[name], self.samples.get(name)) for name in names)
+        return [case for cases in made for case in cases]
 
-def on_s3(write):
-    def upload(batches, folder, request):
-        write(batches, folder, request)
-        bucket, proxy = Bucket(), Proxy()
-        request.addfinalizer(proxy.close)
-        bucket.put_folder(folder, "t/")
-        return Source(f"path = {bucket.url}/t", proxy.env)
+    def check(self, view, cases):
+        self.counts["reads"] += len(cases)
+        for case in cases:
+            try:
+                case.check(view.root)
+            except OSError:
+                pytest.fail(f"{case.directory}/{case.output}: {view.text('.errors')}")
 
-    return upload
+    def note_samples(self, view):
+        """Only sievefs can say which rows a sample has. The rest of a path must start from those."""
+        for name, root in self.roots.items():
+            if "id" in root.names:
+                self.samples[name] = set(view.text(f"{name}/@sample.0.5/@cols.id/data.csv").split())
 
+    def across_a_commit(self, filter_count):
+        cases = self.cases(filter_count)
+        self.source.add(self.batches[:-1])
+        with self.mount(f"refresh={REFRESH_SECONDS}") as view:
+            for case in cases:
+                list(map(case.read, case.files(view.root)))
+            self.source.add(self.batches[-1:])
+            time.sleep(REFRESH_SECONDS)
+            self.check(view, cases)
+            self.note_samples(view)
 
-def mysql(batches, folder, request):
-    def literal(value):
-        if hasattr(value, "tzinfo"):
-            value = value.replace(tzinfo=None)
-        return "NULL" if value is None else f"'{value}'"
-
-    server = shared_server()
-    rows = [row for batch in batches for row in live(batch).to_pylist()]
-    values = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in rows)
-    columns = "id BIGINT PRIMARY KEY, small INT, word VARCHAR(200) CHARACTER SET utf8mb4, level DOUBLE"
-    server.sql(
-        f"CREATE TABLE crossed ({columns}, price DECIMAL(9, 2), day DATE, at DATETIME(6));"
-        f"INSERT INTO crossed VALUES {values}"
-    )
-    return Source(f"url = {server.url}/crossed\npassword_file = {server.password_file}")
-
-
-SOURCES = {"files": files, "delta": delta, "iceberg": iceberg, "mysql": mysql}
-SOURCES |= {"files on S3": on_s3(files), "delta on S3": on_s3(delta)}
-
-
-def without_nan(batch):
-    """A database cannot store it."""
-    levels = [None if value is None or math.isnan(value) else value for value in batch["level"].to_pylist()]
-    return batch.set_column(3, "level", pa.array(levels, pa.float64()))
-
-
-def random_filter(rng, rows, names):
-    ticks = [{name: as_ticks(row[name]) for name in names} for row in rows]
-    paths = [path for name in names if (path := Path((name,), KINDS[name]).over(ticks)).values]
-    if not paths:
-        return [], rows
-    segments, chosen = random_view(rng, paths)
-    return segments.split("/"), [rows[i] for i in chosen]
-
-
-def random_shape(rng, rows, names, must_show):
-    """Options as (name, value), the columns shown, and the rows. A sort ends with the unique `id`, since
-    each source has an order of its own."""
-    shown = sorted({*must_show, *rng.sample([name for name in names if name in PRINTED_ALIKE], 2)})
-    options = [("cols", ",".join(shown))]
-    is_sorted = rng.random() < 0.5
-    if is_sorted:
-        keys = [rng.choice(["", "-"]) + name for name in dict.fromkeys([rng.choice(names), "id"])]
-        options.append(("sort", ",".join(keys)))
-        for key in reversed(keys):
-            name = key.lstrip("-")
-            present = [row for row in rows if row[name] is not None]
-            present.sort(key=lambda row: row[name], reverse=key != name)  # noqa: B023
-            rows = present + [row for row in rows if row[name] is None]
-    if rng.random() < 0.3:
-        options.append(("distinct", ""))
-        firsts = {}
-        for row in rows:
-            firsts.setdefault(tuple(row[name] for name in shown), row)
-        rows = list(firsts.values())
-    if is_sorted and rng.random() < 0.6:
-        offset, limit = rng.choice([0, 0, 3, 40]), rng.choice([1, 7, 200])
-        options += [("offset", offset), ("limit", limit)]
-        rows = rows[offset : offset + limit]
-    return options, shown, rows, is_sorted
-
-
-def named_views(rng, rows):
-    """Their sections, and the columns and rows of each by name."""
-    sections, views = [], {}
-    for number in range(VIEW_COUNT):
-        (where, *more), chosen = random_filter(rng, rows, list(KINDS))
-        if more or " " not in where or not chosen:
-            where, chosen = "id >= 50", [row for row in rows if row["id"] >= 50]
-        options, shown, chosen, _ = random_shape(rng, chosen, list(KINDS), ["id", "word"])
-        keys = "".join(f"{name} = {'yes' if value == '' else value}\n" for name, value in options)
-        sections.append(f"[view v{number}]\ntable = t\nwhere = {where}\n{keys}")
-        views[f"v{number}"] = (shown, chosen)
-    return "".join(sections), views
-
-
-def as_text(values):
-    return tuple("" if value is None else str(value) for value in values)
-
-
-def csv_rows(data):
-    return [tuple(row) or ("",) for row in csv.reader(io.StringIO(data.decode()))][1:]
-
-
-def jsonl_rows(data):
-    return [as_text(json.loads(line, parse_float=str).values()) for line in data.splitlines()]
-
-
-def parquet_rows(data):
-    return [as_text(row.values()) for row in pq.read_table(pa.BufferReader(data)).to_pylist()]
-
-
-def read_rows(rng, directory):
-    parse = {"csv": csv_rows, "jsonl": jsonl_rows, "parquet": parquet_rows}
-    name = rng.choice(
-        ["data.csv", "stream.csv", "data.jsonl", "data.parquet", "@parts.csv.3", "@parts.parquet"]
-    )
-    paths = sorted((directory / name).iterdir()) if name.startswith("@") else [directory / name]
-    return [row for path in paths for row in parse[path.suffix[1:]](path.read_bytes())]
+    def in_each_state(self, filter_count):
+        twice_count = min(filter_count // 5, 150)  # for each state that reads its cases twice
+        once_count = filter_count - 2 * twice_count
+        self.across_a_commit(twice_count)
+        with self.mount("refresh=600,threads=1") as view:
+            self.check(view, self.cases(once_count - once_count // 3))
+        with self.mount("refresh=600,threads=1,memory_limit=3M") as view:
+            self.check(view, self.cases(once_count // 3))
+        cases = self.cases(twice_count)
+        for _ in ("fills the directory", "finds it filled"):
+            with self.mount(f"refresh=600,threads=3,cache_dir={self.folder / 'cache'}") as view:
+                self.check(view, cases)
 
 
 @pytest.mark.parametrize("kind", SOURCES)
-def test_every_feature_with_every_other(kind, tmp_path, mount, request):
-    rng = random.Random(f"{SEED} {kind}")
-    batches = [without_nan(random_rows(rng, first, 60)) for first in range(0, 360, 60)]
-    rows = [row for batch in batches for row in live(batch).to_pylist()]
-    source = SOURCES[kind](batches, tmp_path / "t", request)
-    sections, views = named_views(rng, rows)
-    views["t"] = (list(KINDS), rows)
-    (tmp_path / "sievefs.ini").write_text(f"[table t]\n{source.keys}\n{sections}")
-    (tmp_path / "empty").mkdir()
-
-    # The second mount with the cache directory finds what the first one left there.
-    for settings in ("threads=2", "memory_limit=12M", *[f"cache_dir={tmp_path / 'cache'}"] * 2):
-        rng = random.Random(f"{SEED} {kind} {settings}")
-        flags = ("-c", tmp_path / "sievefs.ini", "-o", settings)
-        with closing(mount(tmp_path / "empty", *flags, env=source.env)) as view:
-            for _ in range(FILTERS // 4):
-                root = rng.choice(["t", rng.choice(list(views))])
-                names, visible = views[root]
-                filters, chosen = random_filter(rng, visible, names)
-                options, shown, chosen, is_sorted = random_shape(rng, chosen, names, [])
-                segments = filters + [f"@{name}.{value}".rstrip(".") for name, value in options]
-                path = "/".join([root, *rng.sample(segments, len(segments))])
-                expected = [as_text(row[name] for name in shown) for row in chosen]
-                arrange = list if is_sorted else sorted
-                try:
-                    for _ in ("cold", "warm"):
-                        assert arrange(read_rows(rng, view / path)) == arrange(expected), path
-                    assert view.text(f"{path}/count.txt") == f"{len(expected)}\n", path
-                except OSError:
-                    pytest.fail(f"{path!r}: {view.text('.errors')}")
+def test_every_feature_with_every_other(kind, tmp_path, mount):
+    counts, folder = collections.Counter(), tmp_path / "work"
+    for number, (row_count, filter_count) in enumerate(itertools.cycle(TABLE_SIZES)):
+        if counts["filters"] == FILTERS:
+            break
+        rng = random.Random(f"{SEED} {kind} {number}")
+        folder.mkdir()
+        with ExitStack() as stack:
+            crossing = Crossing(rng, SOURCES[kind](folder / "t", stack), folder, mount, row_count)
+            crossing.in_each_state(min(FILTERS - counts["filters"], filter_count))
+        counts += crossing.counts
+        shutil.rmtree(folder)
+    print(f"\n{kind}: {dict(counts)}")
