@@ -11,6 +11,7 @@ from .cases import US, local_cases
 from .checking import Checker
 from .contender import BenchError
 from .data import Data
+from .database import measure_database
 from .kept import kept_cases, measure_kept
 from .lake_data import LAKE_MAKERS
 from .lake_peers import LAKE_PEERS
@@ -24,7 +25,7 @@ from .results import Case, Result
 from .store import Store
 
 # By group, where a case needs more than reads on a local mount.
-MEASURERS = {"remote": measure_remote, "kept": measure_kept}
+MEASURERS = {"remote": measure_remote, "kept": measure_kept, "database": measure_database}
 
 
 def all_cases(data: Data) -> list[Case]:

@@ -4,25 +4,25 @@ import csv
 import os
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
 from . import targets
+from .checking import Checker
 from .contender import Contender
 from .database_server import Server
+from .measuring import compare
 from .ours import Setup, Sievefs
 from .query import Job, Query
-from .results import Case
+from .results import Case, Result
 
 SETUP = Setup(Job("customer10-snappy", (Query(file="stream.csv"),)))
 TITLE = "`stream.csv` of a MariaDB table of 1.5 million rows, over `mariadb --batch --quick`"
 DATABASE_CASE = Case(
     "mysql",
-    "alone",
+    "database",
     {},
     {"stream": SETUP, "client": SETUP},
     targets=(targets.time_ratio(TITLE, "stream", "client", "at most", 1.2),),
@@ -68,9 +68,11 @@ class Client(Contender):
             self.measurement.runs_seconds.append(time.perf_counter() - start)
 
 
-@contextmanager
-def database_contenders(table: Path, scratch: Path) -> Iterator[dict[str, Contender]]:
+def measure_database(
+    case: Case, checker: Checker, scratch: Path, engines: list[str], runs: int | None
+) -> Result:
     """Starts a server that holds the table's rows, all of them in its memory."""
+    table = checker.data.table(SETUP.job.dataset)
     with TemporaryDirectory(prefix="sievefs-db-") as name:
         folder = Path(name)
         server = Server(folder, "--innodb-buffer-pool-size=1G", f"--secure-file-priv={folder}")
@@ -78,6 +80,7 @@ def database_contenders(table: Path, scratch: Path) -> Iterator[dict[str, Conten
             rows = folder / "rows.tsv"
             duckdb.read_parquet(str(table)).write_csv(str(rows), sep="\t", header=False)
             server.sql(f"{CUSTOMER}; LOAD DATA INFILE '{rows}' INTO TABLE customer FIELDS ENCLOSED BY '\"'")
-            yield {"stream": FromDatabase(server, table, scratch), "client": Client(server)}
+            ours = {"stream": FromDatabase(server, table, scratch), "client": Client(server)}
+            return compare(ours, {}, checker, scratch, runs)
         finally:
             server.kill()

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from .checking import Checker
 from .contender import Contender
-from .database import DATABASE_CASE, database_contenders
 from .ours import PROJECT, Sievefs
 from .peer_process import PeerProcess
 from .peers import PEERS
@@ -61,6 +60,19 @@ def time_in_turn(ours: list[Contender], peers: list[Contender], runs: int | None
             contender.time()
 
 
+def compare(
+    ours: dict[str, Contender], peers: dict[str, Contender], checker: Checker, scratch: Path, runs: int | None
+) -> Result:
+    for who, contender in (ours | peers).items():
+        check(who, contender, checker, scratch)
+    time_in_turn(list(ours.values()), list(peers.values()), runs)
+    return Result(
+        {label: contender.measurement for label, contender in ours.items()},
+        {name: contender.measurement for name, contender in peers.items()},
+        setting(),
+    )
+
+
 def measure(case: Case, checker: Checker, scratch: Path, engines: list[str], runs: int | None) -> Result:
     data = checker.data
     ours: dict[str, Contender] = {
@@ -68,19 +80,8 @@ def measure(case: Case, checker: Checker, scratch: Path, engines: list[str], run
     }
     peers: dict[str, Contender] = {}
     with ExitStack() as stack:
-        if case is DATABASE_CASE:
-            ours = stack.enter_context(
-                database_contenders(data.table(case.ours["stream"].job.dataset), scratch)
-            )
         for name in case.peers:
             if case.peer_job and name in engines:
                 process = PeerProcess(name, case.peer_job, data.table(case.peer_job.dataset), scratch)
                 peers[name] = stack.enter_context(closing(process))
-        for who, contender in (ours | peers).items():
-            check(who, contender, checker, scratch)
-        time_in_turn(list(ours.values()), list(peers.values()), runs)
-    return Result(
-        {label: contender.measurement for label, contender in ours.items()},
-        {name: contender.measurement for name, contender in peers.items()},
-        setting(),
-    )
+        return compare(ours, peers, checker, scratch, runs)

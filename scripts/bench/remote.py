@@ -12,7 +12,7 @@ from .cases import LINEITEM, STREAM, US, job, one_order, where
 from .checking import Checker
 from .contender import BenchError, Contender, Measurement
 from .data import Data
-from .measuring import check, setting, time_in_turn
+from .measuring import compare
 from .ours import Setup, Sievefs, read
 from .query import Job, Query
 from .remote_server import BUCKET, Server
@@ -101,10 +101,7 @@ def measure_remote(
             for name in case.peers
             if name in engines
         }
-        for who, contender in {US: ours, **peers}.items():
-            check(who, contender, checker, scratch)
-        time_in_turn([ours], list(peers.values()), runs)
-    return Result({US: ours.measurement}, {name: peer.measurement for name, peer in peers.items()}, setting())
+        return compare({US: ours}, peers, checker, scratch, runs)
 
 
 def traffic_within(title: str, fact: str, allowance: int) -> Target:
