@@ -63,7 +63,8 @@ static sv_status take_setting(void *context, const char *name, const char *value
         self->is_in_section ? sv_config_key_find(self->section, name, &number) : NULL;
     if (!key)
         return fail_unknown_key(self, name, err);
-    uint64_t bit = (uint64_t)!strchr(name, '.') << number; /* each column's is a key of its own */
+    /* A key such as round.total may come once for each column, which add_option checks. */
+    uint64_t bit = strchr(name, '.') ? 0 : UINT64_C(1) << number;
     if ((self->seen_keys & bit) && !key->may_repeat)
         return sv_fail(err, SV_INVALID, "\"%s\" is given twice in this section", name);
     self->seen_keys |= bit;

@@ -29,11 +29,6 @@ typedef struct {
     size_t indent;
 } text_line;
 
-static sv_bytes skip(sv_bytes text, size_t n_bytes)
-{
-    return (sv_bytes){text.data + n_bytes, text.size - n_bytes};
-}
-
 /* Text copied from a web page has these in place of spaces. */
 static bool is_no_break_space(const uint8_t *two_bytes)
 {
@@ -58,7 +53,7 @@ static size_t trailing_space_bytes(sv_bytes text)
 sv_bytes sv_ini_trim(sv_bytes text)
 {
     for (size_t size; (size = leading_space_bytes(text));)
-        text = skip(text, size);
+        text = sv_bytes_skip(text, size);
     for (size_t size; (size = trailing_space_bytes(text));)
         text.size -= size;
     return text;
@@ -102,7 +97,7 @@ static sv_bytes split_key(sv_bytes text, char key[KEY_BYTES])
     for (size_t i = 0; i < name.size; i++)
         key[i] = (char)tolower(name.data[i]);
     key[name.size] = '\0';
-    return skip(text, end);
+    return sv_bytes_skip(text, end);
 }
 
 static bool starts_with_sign(sv_bytes text)
@@ -117,7 +112,7 @@ static bool starts_comment(sv_bytes text)
     if (!trailing_space_bytes((sv_bytes){text.data - 2, 2}))
         return false;
     return text.data[0] == ';' ||
-           (text.data[0] == '#' && (text.size == 1 || leading_space_bytes(skip(text, 1))));
+           (text.data[0] == '#' && (text.size == 1 || leading_space_bytes(sv_bytes_skip(text, 1))));
 }
 
 /* Cuts the comment off one line of a value. Outside SQL, a quote counts only where an item
@@ -134,10 +129,10 @@ static sv_status drop_comment(sv_bytes *text, sv_ini_syntax syntax, sv_error *er
             bool has_escapes = syntax == SV_INI_SQL && byte == '\'' && at > 0 &&
                                tolower(text->data[at - 1]) == 'e' &&
                                (at == 1 || !isalnum(text->data[at - 2]));
-            size = sv_ini_quoted_bytes(skip(*text, at), has_escapes);
+            size = sv_ini_quoted_bytes(sv_bytes_skip(*text, at), has_escapes);
             if (size == 0 && !may_be_character)
                 return sv_fail(err, SV_INVALID, "the quote %c is not closed on its line", byte);
-        } else if (!may_be_character && starts_comment(skip(*text, at))) {
+        } else if (!may_be_character && starts_comment(sv_bytes_skip(*text, at))) {
             break;
         }
         if (!sv_ini_is_blank(byte))
@@ -230,21 +225,23 @@ static sv_status read_setting(feeder *self, text_line line, char *to, size_t to_
     SV_TRY(sv_buffer_printf(&self->value, err, "%s", is_bare_flag ? "yes" : ""));
     if (syntax == SV_INI_UNKNOWN || !starts_with_sign(rest))
         return SV_OK;
-    if (syntax == SV_INI_SINGLE && sv_bytes_equal(sv_ini_trim(skip(rest, 1)), sv_bytes_of(";")))
+    if (syntax == SV_INI_SINGLE &&
+        sv_bytes_equal(sv_ini_trim(sv_bytes_skip(rest, 1)), sv_bytes_of(";")))
         return sv_fail(err, SV_INVALID, "\";\" could be a value or a comment; write \";\" or \"\"");
-    return read_value(self, key, syntax, line.indent, skip(rest, 1), err);
+    return read_value(self, key, syntax, line.indent, sv_bytes_skip(rest, 1), err);
 }
 
 static sv_status read_section(feeder *self, sv_bytes text, sv_error *err)
 {
     size_t end = 1;
     while (end < text.size && text.data[end] != ']') {
-        size_t quoted = text.data[end] == '"' ? sv_ini_quoted_bytes(skip(text, end), false) : 0;
+        size_t quoted =
+            text.data[end] == '"' ? sv_ini_quoted_bytes(sv_bytes_skip(text, end), false) : 0;
         end += SV_MAX(quoted, (size_t)1);
     }
     if (end == text.size)
         return sv_fail(err, SV_INVALID, "the section's name lacks its \"]\"");
-    sv_bytes rest = sv_ini_trim(skip(text, end + 1));
+    sv_bytes rest = sv_ini_trim(sv_bytes_skip(text, end + 1));
     if (rest.size && rest.data[0] != ';' && rest.data[0] != '#')
         return sv_fail(err, SV_INVALID, "only a comment may follow a section's name");
     sv_bytes header = sv_ini_trim((sv_bytes){text.data + 1, end - 1});

@@ -51,7 +51,7 @@ static sv_status set_expose(const sv_key_target *target, const char *value, sv_e
     return sv_config_either(value, "all", "views", &target->settings->exposes_only_views, err);
 }
 
-/* Steps add up, since a list cannot be written after -o. */
+/* Steps add up, so -o off= turns off more than the file does. */
 static sv_status set_off(const sv_key_target *target, const char *value, sv_error *err)
 {
     if (*value == '\0' || !strcasecmp(value, "none")) {

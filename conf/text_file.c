@@ -44,17 +44,14 @@ static sv_status convert_from_utf16(const char *path, sv_buffer *text, sv_error 
     return status;
 }
 
-static bool starts_with(const sv_buffer *text, const char *mark)
-{
-    return text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
-}
-
 static sv_status normalise(const char *path, sv_buffer *text, sv_error *err)
 {
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
+    sv_bytes saved = {text->data, text->size};
+    if (sv_bytes_start_with(saved, "\xFF\xFE") || sv_bytes_start_with(saved, "\xFE\xFF"))
         SV_TRY(convert_from_utf16(path, text, err));
     size_t kept = 0, line = 1;
-    for (size_t at = starts_with(text, "\xEF\xBB\xBF") ? 3 : 0; at < text->size; at++) {
+    bool has_mark = sv_bytes_start_with((sv_bytes){text->data, text->size}, "\xEF\xBB\xBF");
+    for (size_t at = has_mark ? 3 : 0; at < text->size; at++) {
         uint8_t byte = text->data[at];
         if (byte == '\0')
             return sv_fail(err, SV_INVALID, "%s:%zu: a NUL byte; save the file as UTF-8 text", path,

@@ -37,9 +37,8 @@ static size_t item_bytes(sv_bytes text)
     size_t at = 0;
     for (bool starts_part = true; at < text.size && !strchr(",\n", text.data[at]);) {
         uint8_t byte = text.data[at];
-        size_t quoted = starts_part && is_quote(byte)
-                            ? sv_ini_quoted_bytes((sv_bytes){text.data + at, text.size - at}, false)
-                            : 0;
+        size_t quoted =
+            starts_part && is_quote(byte) ? sv_ini_quoted_bytes(sv_bytes_skip(text, at), false) : 0;
         starts_part = byte == ':' || (starts_part && sv_ini_is_blank(byte));
         at += SV_MAX(quoted, (size_t)1);
     }
@@ -72,11 +71,6 @@ sv_status sv_config_split(const char *value, sv_arena *arena, sv_names *out, sv_
     return SV_OK;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 sv_status sv_config_names(const char *value, sv_arena *arena, sv_names *out, sv_error *err)
 {
     SV_TRY(sv_config_split(value, arena, out, err));
@@ -87,7 +81,7 @@ sv_status sv_config_names(const char *value, sv_arena *arena, sv_names *out, sv_
         (const char **)sv_arena_copy(arena, (const void *)names, out->count * sizeof *names);
     if (!sorted)
         return sv_fail_memory(err);
-    qsort((void *)sorted, out->count, sizeof *sorted, compare_texts);
+    qsort((void *)sorted, out->count, sizeof *sorted, sv_compare_names);
     for (size_t i = 1; i < out->count; i++)
         if (!strcmp(sorted[i - 1], sorted[i]))
             return sv_fail(err, SV_INVALID, "\"%s\" is listed twice", sorted[i]);

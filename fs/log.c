@@ -34,7 +34,7 @@ static void append_escaped(sv_line *line, const char *text, size_t limit_bytes)
             used += (size_t)snprintf(line->text + used, ESCAPE_BYTES + 1, "\\x%02X", *rest.data);
             size = 1;
         }
-        rest = (sv_bytes){rest.data + size, rest.size - size};
+        rest = sv_bytes_skip(rest, size);
     }
     snprintf(line->text + used, SV_LINE_BYTES - used, "%s", rest.size > 0 ? ellipsis : "");
 }

@@ -43,6 +43,17 @@ static inline sv_bytes sv_bytes_of(const char *text)
     return (sv_bytes){(const uint8_t *)text, strlen(text)};
 }
 
+/* What follows the first `count` bytes, which must be there. */
+static inline sv_bytes sv_bytes_skip(sv_bytes bytes, size_t count)
+{
+    return (sv_bytes){bytes.data + count, bytes.size - count};
+}
+
+static inline bool sv_bytes_start_with(sv_bytes bytes, const char *prefix)
+{
+    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
 /* Bytewise order: negative, zero or positive. */
 static inline int sv_bytes_compare(sv_bytes a, sv_bytes b)
 {

@@ -66,3 +66,10 @@ static inline unsigned sv_bits_needed(uint64_t highest)
 {
     return highest ? 64 - (unsigned)__builtin_clzll(highest) : 0;
 }
+
+/* For qsort of an array of uint64_t. */
+static inline int sv_compare_u64(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}

@@ -34,12 +34,20 @@ sv_status sv_percent_decode(sv_bytes text, sv_arena *arena, sv_bytes *out, sv_er
     return SV_OK;
 }
 
+sv_status sv_percent_decode_text(sv_bytes text, sv_arena *arena, const char **out, sv_error *err)
+{
+    sv_bytes decoded;
+    SV_TRY(sv_percent_decode(text, arena, &decoded, err));
+    *out = (const char *)decoded.data;
+    return strlen(*out) == decoded.size ? SV_OK : sv_fail(err, SV_INVALID, "a value holds %%00");
+}
+
 sv_status sv_percent_encode(sv_bytes text, const char *also, sv_buffer *to, sv_error *err)
 {
     static const char digits[] = "0123456789ABCDEF";
     for (size_t at = 0; at < text.size;) {
         uint8_t byte = text.data[at];
-        size_t length = sv_utf8_next((sv_bytes){text.data + at, text.size - at}, NULL);
+        size_t length = sv_utf8_next(sv_bytes_skip(text, at), NULL);
         if (length == 0 || byte < ' ' || strchr("%/\x7F", byte) || strchr(also, byte)) {
             char escape[] = {'%', digits[byte >> 4], digits[byte & 15]};
             SV_TRY(sv_buffer_append(to, escape, sizeof escape, err));

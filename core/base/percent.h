@@ -7,6 +7,10 @@
 SV_MUST_USE sv_status sv_percent_decode(sv_bytes text, sv_arena *arena, sv_bytes *out,
                                         sv_error *err);
 
+/* The same for text that is used as a C string: "%00" in it is SV_INVALID. */
+SV_MUST_USE sv_status sv_percent_decode_text(sv_bytes text, sv_arena *arena, const char **out,
+                                             sv_error *err);
+
 /* Appends the text, encoding control characters, bytes above ASCII that are not UTF-8, "%", "/"
  * and every character in `also`. */
 SV_MUST_USE sv_status sv_percent_encode(sv_bytes text, const char *also, sv_buffer *to,

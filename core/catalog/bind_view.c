@@ -58,7 +58,7 @@ static sv_status parse_where(const char *where, const sv_scope *scope, sv_arena 
     return status == SV_OK ? SV_OK : err->status;
 }
 
-/* Where a section names one of its own columns, the name from before its rename counts first. */
+/* A section may name one of its columns as it was before `rename`, or else by its new name. */
 static sv_status find_own_column(const binding *self, const char *name, const sv_columns *old_names,
                                  sv_column *out, sv_error *err)
 {
@@ -75,12 +75,10 @@ static sv_status bind_column_option(binding *self, const sv_option_setting *opti
 {
     sv_column column;
     SV_TRY(find_own_column(self, option->column, &self->choices.columns, &column, err));
-    for (size_t i = 0; i < self->output.count; i++)
-        if (self->output.items[i].field == column.field)
-            return sv_dialect_set_for_field(&self->choices.dialect, column.field, option->name,
-                                            sv_bytes_of(option->values.items[0]),
-                                            &self->root->arena, err);
-    return sv_fail(err, SV_INVALID, "\"%s\" is not one of the view's own columns", column.name);
+    if (sv_columns_position(&self->output, column.field) == self->output.count)
+        return sv_fail(err, SV_INVALID, "\"%s\" is not one of the view's own columns", column.name);
+    return sv_dialect_set_for_field(&self->choices.dialect, column.field, option->name,
+                                    sv_bytes_of(option->values.items[0]), &self->root->arena, err);
 }
 
 static sv_status bind_options(binding *self, sv_error *err)
@@ -177,7 +175,8 @@ static sv_status bind_files(binding *self, const sv_columns *unrounded, bool is_
     return SV_OK;
 }
 
-/* All that the view's keys chose comes first, and paths can only narrow what is left. */
+/* Sets the choices that paths start from. The view's own query becomes the one that theirs lies
+ * within, so they can only narrow it. */
 static void start_paths(const binding *self)
 {
     sv_view_root *public = &self->root->public;

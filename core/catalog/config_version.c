@@ -40,7 +40,7 @@ static sv_status settle_paths(sv_config_version *config, sv_error *err)
     sv_settings *settings = &config->settings;
     sv_object top;
     SV_TRY(sv_mysql_url_check(source, false, err));
-    if (sv_path_is_url(source)) { /* which has indexes only in an index_dir */
+    if (sv_path_is_url(source)) { /* a URL gets no default index_dir */
         SV_TRY(sv_path_conceal(source, &settings->arena, &source, err));
         if (sv_path_is_remote(source))
             SV_TRY(sv_stat_existing(source, NULL, &top, err));

@@ -26,11 +26,6 @@ static bool is_space(uint8_t byte)
     return byte == ' ' || byte == '\t';
 }
 
-static bool starts_with(sv_bytes text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 static sv_bytes unread(const reader *self)
 {
     return (sv_bytes){self->window.data + self->at, self->window.size - self->at};
@@ -59,9 +54,10 @@ static sv_status start(reader *self, sv_error *err)
 {
     *self = (reader){.file = self->file, .window = self->window, .at = self->window.size};
     SV_TRY(read_more(self, err));
-    if (starts_with(unread(self), "\xFF\xFE") || starts_with(unread(self), "\xFE\xFF"))
+    if (sv_bytes_start_with(unread(self), "\xFF\xFE") ||
+        sv_bytes_start_with(unread(self), "\xFE\xFF"))
         return sv_fail(err, SV_INVALID, "the file is UTF-16; save it as UTF-8");
-    self->at = starts_with(unread(self), "\xEF\xBB\xBF") ? 3 : 0;
+    self->at = sv_bytes_start_with(unread(self), "\xEF\xBB\xBF") ? 3 : 0;
     return SV_OK;
 }
 
@@ -93,7 +89,7 @@ static sv_status next_key(void *context, sv_bytes *key, sv_error *err)
         while (key->size && is_space(key->data[key->size - 1]))
             key->size--;
         while (key->size && is_space(key->data[0]))
-            *key = (sv_bytes){key->data + 1, key->size - 1};
+            *key = sv_bytes_skip(*key, 1);
     } while (!key->size && (unread(self).size || self->offset < self->file->size_bytes));
     return SV_OK;
 }

@@ -23,18 +23,15 @@ static sv_status find_revision(const char *below, sv_arena *arena, sv_revision *
     *out = (sv_revision){0};
     for (const char *at = below; (at = strstr(at, "/@"));) {
         at += 2;
-        sv_bytes name = {(const uint8_t *)at, strcspn(at, ".=/")}, value;
+        sv_bytes name = {(const uint8_t *)at, strcspn(at, ".=/")};
         sv_revision found;
         if (!sv_option_is_revision(name, &found) || !at[name.size] || at[name.size] == '/')
             continue;
         if (out->kind != SV_REVISION_LATEST)
             return sv_fail(err, SV_INVALID, "give only one of @version, @asof and @ref, once");
         at += name.size + 1;
-        SV_TRY(sv_percent_decode((sv_bytes){(const uint8_t *)at, strcspn(at, "/")}, arena, &value,
-                                 err));
-        found.text = (const char *)value.data;
-        if (strlen(found.text) != value.size)
-            return sv_fail(err, SV_INVALID, "a value holds %%00");
+        sv_bytes value = {(const uint8_t *)at, strcspn(at, "/")};
+        SV_TRY(sv_percent_decode_text(value, arena, &found.text, err));
         *out = found;
     }
     return SV_OK;

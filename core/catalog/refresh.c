@@ -48,9 +48,9 @@ void sv_refresh_start(sv_refresh *refresh)
     refresh->started_at = now_seconds();
 }
 
-void sv_refresh_finish(sv_refresh *refresh, sv_status status)
+void sv_refresh_finish(sv_refresh *refresh, bool holds)
 {
-    if (status == SV_CANCELLED || status == SV_NO_MEMORY || status == SV_STALE || status == SV_IO) {
+    if (!holds) {
         expire(refresh);
         return;
     }

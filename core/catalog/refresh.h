@@ -21,6 +21,6 @@ void sv_refresh_unlock(sv_refresh *refresh);
 /* The rest need the lock. */
 bool sv_refresh_is_due(const sv_refresh *refresh);
 void sv_refresh_start(sv_refresh *refresh);
-/* A fault in the source is remembered until the next refresh is due. After one that may pass, such
- * as a lack of memory, the very next caller tries again. */
-void sv_refresh_finish(sv_refresh *refresh, sv_status status);
+/* Says whether the outcome holds until the next refresh is due. If not, the very next caller tries
+ * again. */
+void sv_refresh_finish(sv_refresh *refresh, bool holds);

@@ -1,4 +1,4 @@
-/* sources.h: the table of table sources. */
+/* sources.h: picks the table source that reads a path. */
 #pragma once
 #include "core/table/source.h"
 

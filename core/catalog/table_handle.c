@@ -131,7 +131,8 @@ static sv_status load_handle(void *context, void **value, sv_error *err)
     return *value ? SV_OK : sv_fail_memory(err);
 }
 
-/* Paths can name any number of these, so they are kept only as long as recent views are. */
+/* Retains the handle of an earlier version of the table, or of a table below it. Paths can name any
+ * number of these, so they are kept only as long as recent views are. */
 static sv_status find_related(sv_table_handle *table, sv_table_spec spec, const char *text,
                               sv_table_handle **out, sv_error *err)
 {
@@ -193,7 +194,7 @@ static sv_status find_child(sv_table_handle *table, const char *name, const sv_w
         sv_arena_free(&table->children_arena);
         sv_status status = sv_table_handle_children(table, true, waiter, &table->children_arena,
                                                     &table->children, &table->child_count, err);
-        sv_refresh_finish(&table->children_refresh, status == SV_OK ? SV_OK : SV_IO);
+        sv_refresh_finish(&table->children_refresh, status == SV_OK);
         SV_TRY(status);
     }
     const sv_table_entry *child = child_named(table, name);
@@ -223,12 +224,19 @@ static sv_status deny(sv_error *err)
     return sv_fail(err, SV_DENIED, "permission denied");
 }
 
+/* Any other failure is a fault in the source, and is remembered until the next refresh. */
+static bool is_transient(sv_status status)
+{
+    return status == SV_CANCELLED || status == SV_NO_MEMORY || status == SV_STALE ||
+           status == SV_IO;
+}
+
 /* Records how a refresh ended. After a failure any old root stays, to speed up the next try. */
 static void finish_refresh(sv_table_handle *handle, sv_status status, sv_cached *fresh_root,
                            sv_cached **root)
 {
     handle->failure.status = status;
-    sv_refresh_finish(&handle->refresh, status);
+    sv_refresh_finish(&handle->refresh, !is_transient(status));
     if (status != SV_OK)
         return;
     if (sv_view_root_of(fresh_root)->id != handle->root_id)
@@ -329,7 +337,7 @@ static sv_status check_allowed(sv_table_handle *handle, const sv_request *reques
     if (sv_refresh_is_due(&handle->allowed_refresh)) {
         sv_refresh_start(&handle->allowed_refresh);
         status = sv_allowed_resolve(handle->named->allow, &handle->allowed, err);
-        sv_refresh_finish(&handle->allowed_refresh, status);
+        sv_refresh_finish(&handle->allowed_refresh, status == SV_OK);
     }
     *is_allowed = status == SV_OK && sv_allowed_admit(&handle->allowed, request->caller);
     sv_refresh_unlock(&handle->allowed_refresh);

@@ -16,7 +16,7 @@ struct sv_table_registry {
     atomic_size_t references;
     sv_config_version *config;
     handle_list views;
-    handle_list placed; /* tables with a `path` */
+    handle_list with_path; /* tables whose section has a `path` */
     sv_refresh refresh;
     handle_list discovered;
 };
@@ -66,7 +66,7 @@ static sv_status add_configured(sv_table_registry *registry, sv_error *err)
     sv_config_version *config = registry->config;
     const sv_settings *settings = &config->settings;
     SV_TRY(handles_reserve(&registry->views, settings->view_count, err));
-    SV_TRY(handles_reserve(&registry->placed, settings->table_count, err));
+    SV_TRY(handles_reserve(&registry->with_path, settings->table_count, err));
     for (size_t i = 0; i < settings->view_count; i++)
         SV_TRY(handles_add(&registry->views,
                            sv_table_handle_of_named_view(config, &settings->views[i]), err));
@@ -74,10 +74,10 @@ static sv_status add_configured(sv_table_registry *registry, sv_error *err)
         const sv_table_settings *table = &settings->tables[i];
         sv_table_spec spec = {.name = table->name, .path = table->path, .settings = table};
         if (table->path)
-            SV_TRY(handles_add(&registry->placed, sv_table_handle_of_table(config, &spec), err));
+            SV_TRY(handles_add(&registry->with_path, sv_table_handle_of_table(config, &spec), err));
     }
     qsort(registry->views.items, registry->views.count, sizeof(sv_table_handle *), compare_handles);
-    qsort(registry->placed.items, registry->placed.count, sizeof(sv_table_handle *),
+    qsort(registry->with_path.items, registry->with_path.count, sizeof(sv_table_handle *),
           compare_handles);
     return SV_OK;
 }
@@ -112,7 +112,7 @@ void sv_table_registry_release(sv_table_registry *registry)
     if (!registry || atomic_fetch_sub(&registry->references, 1) != 1)
         return;
     handles_free(&registry->views);
-    handles_free(&registry->placed);
+    handles_free(&registry->with_path);
     handles_free(&registry->discovered);
     sv_config_version_release(registry->config);
     sv_free(registry);
@@ -148,7 +148,7 @@ static sv_status discover(sv_table_registry *registry, const sv_waiter *waiter, 
                : sv_discover_tables(source, options->is_raw, waiter, arena, &entries, &count, err));
     SV_TRY(handles_reserve(out, count, err));
     for (size_t i = 0; i < count; i++)
-        if (!handles_find(&registry->placed, entries[i].name))
+        if (!handles_find(&registry->with_path, entries[i].name))
             SV_TRY(handles_add(out, handle_for(registry, &entries[i]), err));
     return SV_OK;
 }
@@ -164,7 +164,7 @@ static sv_status lock_discovered(sv_table_registry *registry, const sv_waiter *w
     handle_list found = {0};
     sv_refresh_start(&registry->refresh);
     sv_status status = discover(registry, waiter, &arena, &found, err);
-    sv_refresh_finish(&registry->refresh, status == SV_OK ? SV_OK : SV_IO);
+    sv_refresh_finish(&registry->refresh, status == SV_OK);
     sv_arena_free(&arena);
     if (status != SV_OK) {
         handles_free(&found);
@@ -174,11 +174,6 @@ static sv_status lock_discovered(sv_table_registry *registry, const sv_waiter *w
     handles_free(&registry->discovered);
     registry->discovered = found;
     return SV_OK;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static sv_status unite_names(const handle_list *const lists[3], sv_arena *arena, sv_names *out,
@@ -198,7 +193,7 @@ static sv_status unite_names(const handle_list *const lists[3], sv_arena *arena,
                 return sv_fail_memory(err);
         }
     }
-    qsort(names, count, sizeof *names, compare_names);
+    qsort(names, count, sizeof *names, sv_compare_names);
     *out = (sv_names){names, count};
     return SV_OK;
 }
@@ -212,8 +207,8 @@ sv_status sv_table_registry_names(sv_table_registry *registry, sv_table_registry
         (part == SV_EXPOSED && registry->config->settings.exposes_only_views))
         return unite_names((const handle_list *[]){&registry->views, &none, &none}, arena, out,
                            err);
-    const handle_list *lists[] = {part == SV_TABLES ? &none : &registry->views, &registry->placed,
-                                  &registry->discovered};
+    const handle_list *lists[] = {part == SV_TABLES ? &none : &registry->views,
+                                  &registry->with_path, &registry->discovered};
     SV_TRY(lock_discovered(registry, waiter, err));
     sv_status status = unite_names(lists, arena, out, err);
     sv_refresh_unlock(&registry->refresh);
@@ -229,7 +224,7 @@ sv_status sv_table_registry_find_table(sv_table_registry *registry, const char *
                                        const sv_waiter *waiter, sv_table_handle **out,
                                        sv_error *err)
 {
-    sv_table_handle *handle = handles_find(&registry->placed, name);
+    sv_table_handle *handle = handles_find(&registry->with_path, name);
     if (handle) {
         *out = sv_table_handle_retain(handle);
         return SV_OK;

@@ -68,7 +68,7 @@ sv_status sv_json_append_string(sv_bytes text, sv_buffer *to, sv_error *err)
             SV_TRY(sv_buffer_append(to, text.data, taken_bytes, err));
         else
             SV_TRY(append_special(text, &taken_bytes, to, err));
-        text = (sv_bytes){text.data + taken_bytes, text.size - taken_bytes};
+        text = sv_bytes_skip(text, taken_bytes);
     }
     return sv_buffer_append(to, "\"", 1, err);
 }

@@ -80,6 +80,15 @@ typedef struct {
     size_t count;
 } sv_columns;
 
+/* The position of the field among the columns, or their count. */
+static inline size_t sv_columns_position(const sv_columns *columns, const sv_field *field)
+{
+    size_t at = 0;
+    while (at < columns->count && columns->items[at].field != field)
+        at++;
+    return at;
+}
+
 /* Lists the schema's top level in the arena. */
 SV_MUST_USE sv_status sv_schema_columns(const sv_schema *schema, sv_arena *arena, sv_columns *out,
                                         sv_error *err);

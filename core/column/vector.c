@@ -48,6 +48,14 @@ void sv_values_spread(void *items, size_t item_bytes, size_t value_count, const 
         spread(items, 16, value_count, nulls, row_count, filler);
 }
 
+sv_vector *sv_vector_copy_children(sv_vector *vector, size_t count, sv_arena *arena)
+{
+    sv_vector *children = sv_arena_copy(arena, vector->children, count * sizeof *children);
+    if (children)
+        vector->children = children;
+    return children;
+}
+
 sv_status sv_vector_flatten(const sv_vector *vector, sv_storage storage, sv_buffer *scratch,
                             const void **out, sv_error *err)
 {

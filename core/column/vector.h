@@ -10,6 +10,7 @@
  * - Every array is aligned for its items. Every array, and every sv_bytes value even if empty,
  *   is followed by at least SV_SLACK_BYTES that may be read. */
 #pragma once
+#include "core/base/arena.h"
 #include "core/column/type.h"
 
 typedef struct {
@@ -88,6 +89,10 @@ void sv_values_gather(const void *values, sv_storage storage, const uint32_t *in
  * that are NULL. Overwrites the item after the last row. */
 void sv_values_spread(void *items, size_t item_bytes, size_t value_count, const uint8_t *nulls,
                       size_t row_count, const void *filler);
+
+/* Gives the vector its own copy of its `count` children, for the caller to change. NULL if the
+ * arena has no room. */
+sv_vector *sv_vector_copy_children(sv_vector *vector, size_t count, sv_arena *arena);
 
 /* Points *out at a leaf's values as a flat array, decoding them into *scratch if they are encoded.
  */

@@ -14,7 +14,7 @@ typedef struct {
     sv_schema schema;
     sv_columns columns; /* the keys, then the row number */
     sv_sort_key sort_keys[MOST_KEYS];
-    sv_record_layout layout;
+    sv_sort_layout layout;
     sv_sorter *sorter;
 
     sv_merger *merger;
@@ -115,12 +115,12 @@ static sv_status make_schema(builder *self, sv_error *err)
     self->schema.root.children = fields;
     self->schema.root.child_count = (uint32_t)keys->count + 1;
     self->columns = (sv_columns){columns, keys->count + 1};
-    self->layout = (sv_record_layout){
-        .keys = self->sort_keys,
-        .key_count = keys->count,
-        .position_count = self->subject->table->files[self->subject->file].row_count,
-        .payload = self->columns,
-        .unifies_nan = true};
+    self->layout = (sv_sort_layout){.keys = self->sort_keys,
+                                    .key_count = keys->count,
+                                    .position_count =
+                                        self->subject->table->files[self->subject->file].row_count,
+                                    .payload = self->columns,
+                                    .unifies_nan = true};
     return sv_schema_finish(&self->schema, err);
 }
 

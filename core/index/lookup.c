@@ -19,19 +19,11 @@ typedef struct {
     const sv_columns *keys;
 } key_reader;
 
-size_t sv_index_key_position(const sv_columns *keys, const sv_field *field)
-{
-    size_t position = 0;
-    while (position < keys->count && keys->items[position].field != field)
-        position++;
-    return position;
-}
-
 /* Any field but a key stands for the row numbers. */
 static sv_chunk stored_chunk(const sv_chunk *chunk)
 {
     const key_reader *self = (const key_reader *)chunk->reader;
-    size_t position = sv_index_key_position(self->keys, chunk->field);
+    size_t position = sv_columns_position(self->keys, chunk->field);
     return (sv_chunk){self->stored, chunk->region, &self->stored->schema->root.children[position],
                       chunk->io};
 }
@@ -129,12 +121,6 @@ static sv_status search(const sv_index *index, sv_region_context where, sv_plan 
     return SV_OK;
 }
 
-static int compare_rows(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
 sv_status sv_index_lookup(const sv_index *index, const sv_columns *keys, const sv_filter *filter,
                           const sv_region_context *source, sv_buffer *rows, sv_error *err)
 {
@@ -161,7 +147,7 @@ sv_status sv_index_lookup(const sv_index *index, const sv_columns *keys, const s
     if (status == SV_OK)
         status = search(index, where, plans, rows, err);
     if (status == SV_OK && rows->size > 0)
-        qsort(rows->data, rows->size / sizeof(uint64_t), sizeof(uint64_t), compare_rows);
+        qsort(rows->data, rows->size / sizeof(uint64_t), sizeof(uint64_t), sv_compare_u64);
 
     for (size_t i = 0; plans && i < reader.public.region_count && plans[i]; i++)
         sv_plan_free(plans[i]);

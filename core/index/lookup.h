@@ -9,6 +9,3 @@
 SV_MUST_USE sv_status sv_index_lookup(const sv_index *index, const sv_columns *keys,
                                       const sv_filter *filter, const sv_region_context *source,
                                       sv_buffer *rows, sv_error *err);
-
-/* The position of the field among the keys, or their count. */
-size_t sv_index_key_position(const sv_columns *keys, const sv_field *field);

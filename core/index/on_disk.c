@@ -20,11 +20,6 @@ static sv_status add_folder(void *context, const sv_directory_entry *entry, sv_e
                 : sv_fail_memory(err);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static sv_status find_keys(const sv_query *query, folder_list *list, sv_columns **out,
                            size_t *count, sv_error *err)
 {
@@ -34,7 +29,7 @@ static sv_status find_keys(const sv_query *query, folder_list *list, sv_columns 
     size_t name_count = list->names.size / sizeof *names;
     if (status != SV_OK || name_count == 0) /* indexes that cannot be read are as good as none */
         return status == SV_NO_MEMORY ? status : SV_OK;
-    qsort((void *)names, name_count, sizeof *names, compare_names);
+    qsort((void *)names, name_count, sizeof *names, sv_compare_names);
     sv_columns *found = *out = sv_arena_alloc(list->arena, name_count, sizeof *found);
     if (!found)
         return sv_fail_memory(err);

@@ -31,7 +31,7 @@ static size_t count_covered(const sv_filter *filter, const sv_columns *keys, boo
         return count;
     bool is_covered = filter->test->input_count > 0;
     for (size_t i = 0; i < filter->test->input_count; i++)
-        is_covered &= sv_index_key_position(keys, filter->test->inputs[i]) < keys->count;
+        is_covered &= sv_columns_position(keys, filter->test->inputs[i]) < keys->count;
     *is_whole &= is_covered;
     return is_covered;
 }

@@ -38,15 +38,24 @@ sv_status sv_write_at(int descriptor, sv_bytes bytes, uint64_t offset, sv_error 
     return SV_OK;
 }
 
+sv_status sv_temporary_read(int descriptor, uint64_t offset, size_t size_bytes, uint8_t *to,
+                            sv_error *err)
+{
+    for (size_t done = 0; done < size_bytes;) {
+        ssize_t count = TEMP_FAILURE_RETRY(
+            pread(descriptor, to + done, size_bytes - done, (off_t)(offset + done)));
+        if (count <= 0)
+            return sv_fail_errno(err, count < 0 ? errno : EIO, "cannot read a temporary file");
+        done += (size_t)count;
+    }
+    return SV_OK;
+}
+
 static sv_status read_descriptor(sv_file *file, uint64_t offset, size_t *size_bytes, void *to,
                                  const sv_waiter *waiter, sv_error *err)
 {
     (void)waiter;
-    ssize_t got = TEMP_FAILURE_RETRY(pread(*(int *)file->state, to, *size_bytes, (off_t)offset));
-    if (got <= 0)
-        return sv_fail_errno(err, got < 0 ? errno : EIO, "cannot read a temporary file");
-    *size_bytes = (size_t)got;
-    return SV_OK;
+    return sv_temporary_read(*(int *)file->state, offset, *size_bytes, to, err);
 }
 
 static void close_descriptor(sv_file *file)

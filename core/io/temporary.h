@@ -8,6 +8,10 @@ SV_MUST_USE sv_status sv_temporary_open(const char *directory, int *descriptor, 
 /* Writes all of the bytes at the offset. */
 SV_MUST_USE sv_status sv_write_at(int descriptor, sv_bytes bytes, uint64_t offset, sv_error *err);
 
+/* Reads exactly so many bytes at the offset. */
+SV_MUST_USE sv_status sv_temporary_read(int descriptor, uint64_t offset, size_t size_bytes,
+                                        uint8_t *to, sv_error *err);
+
 /* These take the descriptor or the bytes, on failure too. */
 SV_MUST_USE sv_status sv_file_of_descriptor(int descriptor, uint64_t size_bytes, sv_file **out,
                                             sv_error *err);

@@ -134,7 +134,7 @@ static sv_status convert_keys(reading *self, sv_batch *batch, sv_error *err)
 static sv_status make_printed(reading *self, const sv_batch *batch, sv_error *err)
 {
     const sv_order_request *request = self->input->request;
-    sv_record_layout layout = {.payload = self->input->printed, .unifies_nan = true};
+    sv_sort_layout layout = {.payload = self->input->printed, .unifies_nan = true};
     sv_arena arena = {0};
     sv_batch printed;
     sv_status status =

@@ -9,7 +9,7 @@
 /* The columns to decode, and how their values become records. */
 typedef struct {
     sv_columns decoded;
-    sv_record_layout layout;
+    sv_sort_layout layout;
 } sv_record_form;
 
 typedef struct {

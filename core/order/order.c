@@ -182,7 +182,7 @@ static bool is_beyond_cutoff(const ordering *job, const sv_slice_bound *bound)
            sv_bytes_compare(sv_slice_bound_bytes(bound), cutoff_of(job)) > 0;
 }
 
-/* The waves double in size, whatever the threads, so which slices are read is no matter of chance.
+/* The waves double in size, whatever the number of threads, so the same slices are read each time.
  */
 static sv_status read_best_first(ordering *job, sv_error *err)
 {
@@ -205,12 +205,6 @@ static sv_status read_best_first(ordering *job, sv_error *err)
         drain.gather = gather_cutoff;
         SV_TRY(sv_drain_run(&drain, err));
     }
-}
-
-static int compare_positions(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
 }
 
 /* Makes a wave of the slices that hold winners, and returns its size. */
@@ -236,7 +230,7 @@ static sv_status read_winners(ordering *job, sv_error *err)
     SV_TRY(sv_drain_run(&drain, err));
     size_t count = job->winners.size / sizeof(uint64_t);
     if (count > 0)
-        qsort(job->winners.data, count, sizeof(uint64_t), compare_positions);
+        qsort(job->winners.data, count, sizeof(uint64_t), sv_compare_u64);
     job->picks = sv_alloc_array(count, sizeof *job->picks);
     if (!job->picks)
         return sv_fail_memory(err);

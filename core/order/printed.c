@@ -1,5 +1,6 @@
 #include "core/order/printed.h"
 
+/* Whether the style can print different values of the field alike. */
 static bool merges_values(const sv_field *field, const sv_value_style *style)
 {
     return sv_style_rounds(style, &field->type) || sv_style_pattern(style, &field->type);
@@ -65,11 +66,9 @@ static sv_status print(const sv_field *field, const sv_value_style *style, sv_ar
         return print_leaf(&field->type, style, arena, vector, err);
     if (printed_children(field) == 0)
         return SV_OK;
-    sv_vector *children =
-        sv_arena_copy(arena, vector->children, field->child_count * sizeof *children);
+    sv_vector *children = sv_vector_copy_children(vector, field->child_count, arena);
     if (!children)
         return sv_fail_memory(err);
-    vector->children = children;
     for (uint32_t i = 0; i < field->child_count; i++)
         SV_TRY(print(&field->children[i], style, arena, &children[i], err));
     return SV_OK;
@@ -78,7 +77,6 @@ static sv_status print(const sv_field *field, const sv_value_style *style, sv_ar
 sv_status sv_printed_batch(const sv_columns *columns, const sv_value_style *styles,
                            const sv_batch *batch, sv_arena *arena, sv_batch *out, sv_error *err)
 {
-
     sv_vector *vectors = sv_arena_copy(arena, batch->vectors, columns->count * sizeof *vectors);
     if (!vectors)
         return sv_fail_memory(err);

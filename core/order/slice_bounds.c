@@ -41,7 +41,7 @@ static sv_status make_bound(const sv_order_input *input, sv_slice_summaries *sum
     sv_vector *vectors = sv_arena_alloc(&summaries->arena, request->key_count, sizeof *vectors);
     if (!vectors)
         return sv_fail_memory(err);
-    sv_record_layout layout = input->keys_only.layout;
+    sv_sort_layout layout = input->keys_only.layout;
     for (layout.key_count = 0; layout.key_count < request->key_count; layout.key_count++) {
         const sv_order_key *key = &request->keys[layout.key_count];
         sv_summary summary;

@@ -2,10 +2,8 @@
  * winner takes one comparison per level. */
 #include "core/sort/merger.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "core/column/vector.h"
+#include "core/io/temporary.h"
 
 typedef struct {
     sv_bytes head;     /* its first string; no data once it has none */
@@ -40,17 +38,14 @@ static sv_status fill(const sv_merger *merger, run_reader *reader, size_t size_b
         SV_MIN(SV_MAX(size_bytes, merger->block_bytes) - block->size, reader->unread_bytes);
     SV_TRY(sv_buffer_reserve(block, room, err));
     reader->buffered.data = block->data;
-    while (reader->buffered.size < size_bytes) {
-        ssize_t count = pread(merger->descriptor, block->data + reader->buffered.size, room,
-                              (off_t)reader->offset);
-        if (count <= 0)
-            return sv_fail_errno(err, count < 0 ? errno : EIO, "cannot read a temporary file");
-        reader->buffered.size += (size_t)count;
-        reader->offset += (size_t)count;
-        reader->unread_bytes -= (size_t)count;
-        room -= (size_t)count;
-    }
-    return SV_OK;
+    SV_TRY(sv_temporary_read(merger->descriptor, reader->offset, room, block->data + block->size,
+                             err));
+    reader->buffered.size += room;
+    reader->offset += room;
+    reader->unread_bytes -= room;
+    return reader->buffered.size < size_bytes
+               ? sv_fail(err, SV_IO, "the temporary file for sorting is damaged")
+               : SV_OK;
 }
 
 SV_INLINE sv_status advance(const sv_merger *merger, run_reader *reader, player *out, sv_error *err)

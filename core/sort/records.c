@@ -166,7 +166,7 @@ static size_t measure(const sv_field *field, const sv_vector *vector, size_t fir
     return size_bytes;
 }
 
-void sv_records_measure(const sv_record_layout *layout, const sv_batch *batch, size_t *sizes)
+void sv_records_measure(const sv_sort_layout *layout, const sv_batch *batch, size_t *sizes)
 {
     memset(sizes, 0, batch->row_count * sizeof *sizes);
     size_t fixed_bytes = sizeof(uint64_t) + SV_RECORD_TRAILER_BYTES + SHORT_BYTES;
@@ -200,7 +200,7 @@ static void put_column(block *rows, const sv_field *field, const sv_vector *vect
         rows->ends[i] = put_nested(rows->ends[i], field, vector, rows->first + i, unifies_nan);
 }
 
-static void put_block(block *rows, const sv_record_layout *layout, const sv_batch *batch,
+static void put_block(block *rows, const sv_sort_layout *layout, const sv_batch *batch,
                       uint64_t first_position, const uint32_t *picks, sv_bytes *items)
 {
     for (const sv_sort_key *key = layout->keys; key < layout->keys + layout->key_count; key++)
@@ -222,9 +222,8 @@ static void put_block(block *rows, const sv_record_layout *layout, const sv_batc
     }
 }
 
-sv_status sv_records_make(sv_records *records, const sv_record_layout *layout,
-                          const sv_batch *batch, uint64_t first_position, const uint32_t *picks,
-                          sv_error *err)
+sv_status sv_records_make(sv_records *records, const sv_sort_layout *layout, const sv_batch *batch,
+                          uint64_t first_position, const uint32_t *picks, sv_error *err)
 {
     size_t count = batch->row_count;
     records->count = records->bytes.size = 0;
@@ -251,7 +250,7 @@ sv_status sv_records_make(sv_records *records, const sv_record_layout *layout,
 }
 
 /* NULL and NaN come after any number, so whatever their bits say, no row is lost. */
-bool sv_records_may_reach(const sv_record_layout *layout, const sv_batch *batch, sv_bytes key)
+bool sv_records_may_reach(const sv_sort_layout *layout, const sv_batch *batch, sv_bytes key)
 {
     const sv_sort_key *first = layout->keys;
     if (layout->key_count == 0 || sv_storage_bytes(first->storage) != sizeof(int64_t) ||
@@ -278,7 +277,7 @@ void sv_records_free(sv_records *records)
     sv_buffer_free(&records->sizes);
 }
 
-uint64_t sv_record_position(const sv_record_layout *layout, sv_bytes record)
+uint64_t sv_record_position(const sv_sort_layout *layout, sv_bytes record)
 {
     size_t size_bytes = sv_record_position_bytes(layout);
     const uint8_t *start = record.data + sv_record_key(record).size - size_bytes;

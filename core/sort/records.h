@@ -20,7 +20,7 @@ typedef struct {
     uint64_t position_count; /* every position is less than this */
     sv_columns payload;      /* these are a batch's first vectors */
     bool unifies_nan;        /* all NaNs get the same payload, whatever their bits */
-} sv_record_layout;
+} sv_sort_layout;
 
 /* The records of one batch. Starts zeroed, and may be used again and again. */
 typedef struct {
@@ -30,18 +30,18 @@ typedef struct {
 } sv_records;
 
 /* Row i has the position first_position + i, or with picks first_position + picks[i]. */
-SV_MUST_USE sv_status sv_records_make(sv_records *records, const sv_record_layout *layout,
+SV_MUST_USE sv_status sv_records_make(sv_records *records, const sv_sort_layout *layout,
                                       const sv_batch *batch, uint64_t first_position,
                                       const uint32_t *picks, sv_error *err);
 void sv_records_free(sv_records *records);
 
 /* Sets the most bytes that each row of the batch can take as a record, which follows from its
  * values alone. */
-void sv_records_measure(const sv_record_layout *layout, const sv_batch *batch, size_t *sizes);
+void sv_records_measure(const sv_sort_layout *layout, const sv_batch *batch, size_t *sizes);
 
 /* A quick test by the first sort key: false only if every row's key would be greater than this one.
  */
-bool sv_records_may_reach(const sv_record_layout *layout, const sv_batch *batch, sv_bytes key);
+bool sv_records_may_reach(const sv_sort_layout *layout, const sv_batch *batch, sv_bytes key);
 
 /* A record ends with the size of its key. */
 enum { SV_RECORD_TRAILER_BYTES = sizeof(uint32_t) };
@@ -59,11 +59,11 @@ static inline sv_bytes sv_record_payload(sv_bytes record)
 }
 
 /* How many bytes at the end of a key hold the position. */
-static inline size_t sv_record_position_bytes(const sv_record_layout *layout)
+static inline size_t sv_record_position_bytes(const sv_sort_layout *layout)
 {
     return (sv_bits_needed(layout->position_count | 1) + 7) / 8;
 }
 
-uint64_t sv_record_position(const sv_record_layout *layout, sv_bytes record);
+uint64_t sv_record_position(const sv_sort_layout *layout, sv_bytes record);
 /* Whether the first sort key is NaN. */
 bool sv_record_starts_with_nan(sv_bytes record);

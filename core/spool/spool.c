@@ -94,22 +94,22 @@ static void detach(sv_field *field)
         detach(&field->children[i]);
 }
 
-static sv_status copy_columns(sv_spool *spool, const sv_columns *columns, sv_error *err)
+sv_status sv_spool_fields(const sv_columns *columns, sv_arena *arena, sv_field *root, sv_error *err)
 {
-    sv_field *fields = sv_arena_alloc(&spool->arena, columns->count, sizeof *fields);
+    sv_field *fields = sv_arena_alloc(arena, columns->count, sizeof *fields);
     if (!fields)
         return sv_fail_memory(err);
     for (size_t i = 0; i < columns->count; i++) {
         sv_field renamed = *columns->items[i].field;
         renamed.name = columns->items[i].name;
         renamed.is_nullable = sv_field_may_be_null(columns->items[i].field);
-        SV_TRY(sv_field_copy(&renamed, &spool->arena, &fields[i], err));
+        SV_TRY(sv_field_copy(&renamed, arena, &fields[i], err));
         detach(&fields[i]);
     }
-    spool->root = (sv_field){.name = "",
-                             .type.kind = SV_KIND_STRUCT,
-                             .children = fields,
-                             .child_count = (uint32_t)columns->count};
+    *root = (sv_field){.name = "",
+                       .type.kind = SV_KIND_STRUCT,
+                       .children = fields,
+                       .child_count = (uint32_t)columns->count};
     return SV_OK;
 }
 
@@ -132,7 +132,7 @@ static sv_status make_stored_field(const sv_field *field, sv_arena *arena, sv_fi
 
 static sv_status start_file(sv_spool *spool, const sv_columns *columns, sv_error *err)
 {
-    SV_TRY(copy_columns(spool, columns, err));
+    SV_TRY(sv_spool_fields(columns, &spool->arena, &spool->root, err));
     sv_field *root = &spool->stored.root;
     SV_TRY(make_stored_field(&spool->root, &spool->stored.arena, root, err));
     SV_TRY(sv_schema_finish(&spool->stored, err));

@@ -8,6 +8,11 @@
 
 typedef struct sv_spool sv_spool;
 
+/* Makes a struct of the fields that a spool of these columns has, for a schema that is not finished
+ * yet. */
+SV_MUST_USE sv_status sv_spool_fields(const sv_columns *columns, sv_arena *arena, sv_field *root,
+                                      sv_error *err);
+
 /* Copies the columns' names and fields. Two columns may have the same name. */
 SV_MUST_USE sv_status sv_spool_open(const sv_columns *columns, sv_spool **out, sv_error *err);
 /* Appends a batch with one vector for each column. Threads: one at a time. */

@@ -137,28 +137,30 @@ sv_status sv_choices_check_conflicts(const sv_choices *choices, const sv_columns
     return SV_OK;
 }
 
-sv_status sv_choices_styles(const sv_choices *choices, const sv_columns *columns, sv_arena *arena,
-                            const sv_value_style **out, sv_error *err)
+sv_status sv_choices_order(const sv_choices *choices, sv_query *query, sv_columns columns,
+                           sv_arena *arena, sv_order_request *out, sv_error *err)
 {
-    sv_value_style *styles = sv_arena_alloc(arena, columns->count, sizeof *styles);
-    for (size_t i = 0; styles && i < columns->count; i++)
-        styles[i] = sv_dialect_style_of(&choices->dialect, columns->items[i].field);
-    *out = styles;
-    return styles ? SV_OK : sv_fail_memory(err);
-}
-
-sv_status sv_choices_keys(const sv_choices *choices, sv_arena *arena, sv_order_request *request,
-                          sv_error *err)
-{
-    sv_order_key *keys =
-        sv_arena_alloc(arena, choices->key_count + choices->view_key_count, sizeof *keys);
-    if (!keys)
+    size_t key_count = choices->key_count + choices->view_key_count;
+    sv_order_key *keys = sv_arena_alloc(arena, key_count, sizeof *keys);
+    sv_value_style *styles = sv_arena_alloc(arena, columns.count, sizeof *styles);
+    if (!keys || !styles)
         return sv_fail_memory(err);
-    for (size_t i = 0; i < choices->key_count; i++)
-        keys[request->key_count++] = choices->keys[i];
-    for (size_t i = 0; i < choices->view_key_count; i++)
-        keys[request->key_count++] = choices->view_keys[i];
-    request->keys = keys;
+    /* A named view's own keys break the ties of the path's. */
+    for (size_t i = 0; i < key_count; i++)
+        keys[i] =
+            i < choices->key_count ? choices->keys[i] : choices->view_keys[i - choices->key_count];
+    for (size_t i = 0; i < columns.count; i++)
+        styles[i] = sv_dialect_style_of(&choices->dialect, columns.items[i].field);
+    *out = (sv_order_request){.query = query,
+                              .columns = columns,
+                              .keys = keys,
+                              .key_count = key_count,
+                              .is_distinct = choices->is_distinct,
+                              .styles = styles,
+                              .offset = query->offset,
+                              .limit = query->limit};
+    query->offset = 0;
+    query->limit = SV_NO_LIMIT;
     return SV_OK;
 }
 

@@ -54,13 +54,11 @@ SV_MUST_USE sv_status sv_choices_output(const sv_choices *choices, sv_arena *are
 SV_MUST_USE sv_status sv_choices_check_conflicts(const sv_choices *choices,
                                                  const sv_columns *columns, sv_error *err);
 
-/* How the dialect prints each of these columns. */
-SV_MUST_USE sv_status sv_choices_styles(const sv_choices *choices, const sv_columns *columns,
-                                        sv_arena *arena, const sv_value_style **out, sv_error *err);
-
-/* Sets the request's sort keys: the path's, and then a named view's own to break their ties. */
-SV_MUST_USE sv_status sv_choices_keys(const sv_choices *choices, sv_arena *arena,
-                                      sv_order_request *request, sv_error *err);
+/* Makes the request that sorts these columns of the query's rows and, under distinct, drops
+ * repeated ones. The query's offset and limit move to the request, since they apply last. */
+SV_MUST_USE sv_status sv_choices_order(const sv_choices *choices, sv_query *query,
+                                       sv_columns columns, sv_arena *arena, sv_order_request *out,
+                                       sv_error *err);
 
 /* Wraps each column that the dialect rounds in a derived field that gives the rounded values. */
 SV_MUST_USE sv_status sv_columns_round(const sv_columns *columns, const sv_dialect *dialect,

@@ -59,7 +59,7 @@ static sv_status set_grow(value_set *set, sv_error *err)
     return SV_OK;
 }
 
-/* Fails only to end the search. */
+/* Past the limit this fails, which only serves to end the search. */
 static sv_status check_count(value_set *set, sv_error *err)
 {
     set->is_past_limit = set->count + set->has_nan + set->has_null > SV_MAX_COLUMN_VALUES;
@@ -123,7 +123,7 @@ typedef struct {
     sv_mutex lock;
     value_set found;
     sv_slices by_statistics; /* the same slices, planned from footers alone */
-    bool *is_spared;         /* by slice: its one value has been found */
+    bool *is_skipped;        /* by slice: its one value has been found */
 } search;
 
 static sv_status read_slice(const search *self, size_t slice, value_set *set, sv_error *err)
@@ -157,7 +157,7 @@ static sv_status merge(value_set *into, const value_set *from, sv_error *err)
 static sv_status search_slice(void *context, size_t slice, sv_error *err)
 {
     search *self = context;
-    if (self->is_spared[slice] || (slice > 0 && sv_scan_ends_with(self->scan, slice - 1)))
+    if (self->is_skipped[slice] || (slice > 0 && sv_scan_ends_with(self->scan, slice - 1)))
         return SV_OK;
     sv_arena arena = {0};
     value_set set = {.storage = self->found.storage, .arena = &arena};
@@ -215,13 +215,14 @@ static sv_status try_partition(void *context, size_t first, sv_error *err)
     uint32_t row_count = 0;
     SV_TRY(sv_scan_count_slice(self->scan, tried, self->waiter, &row_count, err));
     for (size_t slice = first; row_count > 0 && slice < end; slice++)
-        self->is_spared[slice] = slice != tried;
+        self->is_skipped[slice] = slice != tried;
     return SV_OK;
 }
 
-/* Without a filter, no slice costs a read. Under an offset or a limit, each must be counted. Among
- * hidden rows, those must not decide whether a slice that would fail is read. */
-static sv_status spare_slices(search *self, sv_error *err)
+/* This is not done in three cases. Without a filter, a partition value costs no read anyway. Under
+ * an offset or a limit, every slice must be counted. In a named view, hidden rows would decide
+ * whether a slice that fails is read. */
+static sv_status skip_repeated_partitions(search *self, sv_error *err)
 {
     sv_query query = *sv_scan_query(self->scan);
     if (!query.filter || sv_query_has_window(&query) || query.within)
@@ -276,8 +277,8 @@ sv_status sv_column_values_find(sv_scan *scan, const sv_column *column, const sv
                    .waiter = waiter,
                    .lock = SV_MUTEX(SV_LOCK_JOB),
                    .found = {.storage = sv_type_storage(type), .arena = arena}};
-    self.is_spared = sv_arena_alloc(arena, sv_scan_slice_count(scan), sizeof *self.is_spared);
-    sv_status status = self.is_spared ? spare_slices(&self, err) : sv_fail_memory(err);
+    self.is_skipped = sv_arena_alloc(arena, sv_scan_slice_count(scan), sizeof *self.is_skipped);
+    sv_status status = self.is_skipped ? skip_repeated_partitions(&self, err) : sv_fail_memory(err);
     if (status == SV_OK)
         status = sv_parallel_for(sv_scan_slice_count(scan), search_slice, &self, waiter, err);
     if (self.found.is_past_limit) {

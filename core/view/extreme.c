@@ -56,7 +56,8 @@ static sv_status read_first_value(void *context, size_t unused, sv_error *err)
     return status;
 }
 
-/* An extreme is the first row of a sort, which skips all regions whose bounds fall short. */
+/* An extreme is the first row of a sort, which skips each region whose bounds show that it cannot
+ * hold that row. */
 static sv_status search(const wanted_extreme *self, const sv_filter *bound, first_value *found,
                         sv_error *err)
 {

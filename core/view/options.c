@@ -18,10 +18,7 @@ typedef struct {
 
 static sv_status decode(const setting *given, const char *text, const char **out, sv_error *err)
 {
-    sv_bytes decoded;
-    SV_TRY(sv_percent_decode(sv_bytes_of(text), given->arena, &decoded, err));
-    *out = (const char *)decoded.data;
-    return strlen(*out) == decoded.size ? SV_OK : sv_fail(err, SV_INVALID, "a value holds %%00");
+    return sv_percent_decode_text(sv_bytes_of(text), given->arena, out, err);
 }
 
 static sv_status decode_value(const setting *given, const char **out, sv_error *err)
@@ -89,8 +86,8 @@ sv_status sv_columns_pick(sv_names names, const sv_columns *among, sv_arena *are
     return SV_OK;
 }
 
-sv_status sv_column_with_order(const char *name, const sv_columns *among, sv_arena *arena,
-                               sv_column *out, sv_error *err)
+static sv_status find_ordered_column(const char *name, const sv_columns *among, sv_arena *arena,
+                                     sv_column *out, sv_error *err)
 {
     SV_TRY(sv_column_select(sv_bytes_of(name), among, arena, out, err));
     return sv_order_check_key(out, err);
@@ -145,8 +142,8 @@ static sv_status set_sort(const setting *given, sv_error *err)
     for (size_t i = 0; i < given->values.count; i++) {
         const char *item = given->values.items[i];
         keys[i].is_descending = item[0] == '-';
-        SV_TRY(sv_column_with_order(item + keys[i].is_descending, given->columns, given->arena,
-                                    &keys[i].column, err));
+        SV_TRY(find_ordered_column(item + keys[i].is_descending, given->columns, given->arena,
+                                   &keys[i].column, err));
         for (size_t earlier = 0; earlier < i; earlier++)
             if (!strcmp(keys[earlier].column.name, keys[i].column.name))
                 return sv_fail(err, SV_INVALID, "column \"%s\" is named twice",
@@ -170,7 +167,7 @@ static sv_status set_by(const setting *given, sv_error *err)
     if (by->field)
         return sv_fail(err, SV_INVALID, "it is given twice; choose a value of \"%s\" in between",
                        by->name);
-    return sv_column_with_order(given->values.items[0], given->columns, given->arena, by, err);
+    return find_ordered_column(given->values.items[0], given->columns, given->arena, by, err);
 }
 
 /* Reads the "csv" at the start of a value, and moves past it and the dot after it. */
@@ -195,7 +192,7 @@ static sv_status set_each(const setting *given, sv_error *err)
     if (!text[0])
         return sv_fail(err, SV_INVALID, "it needs a column, as in @each.csv.COLUMN");
     choices->part_format = NULL;
-    return sv_column_with_order(text, given->columns, given->arena, &choices->by, err);
+    return find_ordered_column(text, given->columns, given->arena, &choices->by, err);
 }
 
 static sv_status set_parts(const setting *given, sv_error *err)

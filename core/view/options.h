@@ -20,7 +20,3 @@ bool sv_option_is_revision(sv_bytes name, sv_revision *out);
 /* Finds stored columns or structs' fields, each once, among the given ones. */
 SV_MUST_USE sv_status sv_columns_pick(sv_names names, const sv_columns *among, sv_arena *arena,
                                       sv_columns *out, sv_error *err);
-
-/* Finds a column whose values can be listed or put in order. */
-SV_MUST_USE sv_status sv_column_with_order(const char *name, const sv_columns *among,
-                                           sv_arena *arena, sv_column *out, sv_error *err);

@@ -43,7 +43,10 @@ static int64_t start_of_day(sv_scope scope, int64_t day)
     int64_t before = (day - 2) * SV_SECONDS_PER_DAY, first = (day + 2) * SV_SECONDS_PER_DAY;
     while (first - before > 1) {
         scope.now_seconds = before + (first - before) / 2;
-        *(sv_scope_today(&scope) < day ? &before : &first) = scope.now_seconds;
+        if (sv_scope_today(&scope) < day)
+            before = scope.now_seconds;
+        else
+            first = scope.now_seconds;
     }
     return first;
 }

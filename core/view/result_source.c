@@ -1,5 +1,6 @@
 #include "core/view/result_source.h"
 
+#include "core/spool/spool.h"
 #include "core/view/recent_views.h"
 #include "core/view/select_table.h"
 
@@ -22,18 +23,9 @@ static sv_status make_spool(const wanted_spool *wanted, sv_query *query, sv_aren
                             const sv_table **out, sv_error *err)
 {
     const result_snapshot *self = wanted->snapshot;
-    const sv_choices *choices = &self->choices;
-    sv_order_request request = {.query = query,
-                                .columns = self->columns,
-                                .is_distinct = choices->is_distinct,
-                                .offset = query->offset,
-                                .limit = query->limit,
-                                .must_spool = true};
-    query->offset = 0;
-    query->limit = SV_NO_LIMIT;
-
-    SV_TRY(sv_choices_keys(choices, arena, &request, err));
-    SV_TRY(sv_choices_styles(choices, &self->columns, arena, &request.styles, err));
+    sv_order_request request;
+    SV_TRY(sv_choices_order(&self->choices, query, self->columns, arena, &request, err));
+    request.must_spool = true;
     SV_TRY(sv_query_select_table(query, self->source, (sv_table_request){.waiter = wanted->waiter},
                                  arena, err));
     return sv_order_rows(&request, wanted->waiter, out, err);
@@ -104,18 +96,8 @@ static void forget_origin(sv_field *field)
 static sv_status make_schema(result_snapshot *self, sv_error *err)
 {
     sv_schema *schema = &self->schema;
-    sv_field *fields = sv_arena_alloc(&schema->arena, self->columns.count, sizeof *fields);
-    if (!fields)
-        return sv_fail_memory(err);
-    for (size_t i = 0; i < self->columns.count; i++) {
-        sv_field field = *self->columns.items[i].field;
-        field.name = self->columns.items[i].name;
-        field.is_nullable = sv_field_may_be_null(self->columns.items[i].field);
-        SV_TRY(sv_field_copy(&field, &schema->arena, &fields[i], err));
-        forget_origin(&fields[i]);
-    }
-    schema->root.children = fields;
-    schema->root.child_count = (uint32_t)self->columns.count;
+    SV_TRY(sv_spool_fields(&self->columns, &schema->arena, &schema->root, err));
+    forget_origin(&schema->root);
     SV_TRY(sv_schema_finish(schema, err));
     return sv_snapshot_set_schema(&self->public, schema, err);
 }

@@ -2,7 +2,6 @@
  * a time makes a new span, while others may read the earlier ones again. */
 #include "core/view/stream_producer.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "core/io/temporary.h"
@@ -132,7 +131,8 @@ static sv_status keep(stream_producer *self, sv_bytes bytes, bool is_last, sv_er
     return status;
 }
 
-/* Leaves the new bytes in *to, unless they are all the rest. */
+/* Fetches more rows, and leaves their bytes in *to. A stream that may not pause fetches all the
+ * rest into its temporary file, and leaves *to empty. */
 static sv_status fetch(stream_producer *self, const sv_waiter *waiter, sv_buffer *to, sv_error *err)
 {
     bool is_last = false;
@@ -153,16 +153,8 @@ static sv_status read_kept(const stream_producer *self, uint64_t begin, uint64_t
 {
     if (self->small_file.data)
         return sv_buffer_append(to, self->small_file.data + begin, end - begin, err);
-    SV_TRY(sv_buffer_reserve(to, end - begin, err));
-    while (to->size < end - begin) {
-        ssize_t count =
-            TEMP_FAILURE_RETRY(pread(self->descriptor, to->data + to->size, end - begin - to->size,
-                                     (off_t)(begin + to->size)));
-        if (count <= 0)
-            return sv_fail_errno(err, count < 0 ? errno : EIO, "cannot read a temporary file");
-        to->size += (size_t)count;
-    }
-    return SV_OK;
+    SV_TRY(sv_buffer_resize(to, end - begin, 1, err));
+    return sv_temporary_read(self->descriptor, begin, to->size, to->data, err);
 }
 
 static sv_status make(sv_producer *producer, const sv_span_request *request, sv_made_span *out,

@@ -41,8 +41,7 @@ static sv_status make_stem(listing *self, const sv_value *value, const char **ou
         return SV_OK;
     size_t lead_bytes = text.data[0] == '.' || text.data[0] == '@';
     SV_TRY(sv_percent_encode((sv_bytes){text.data, lead_bytes}, ".@", &self->encoded, err));
-    SV_TRY(sv_percent_encode((sv_bytes){text.data + lead_bytes, text.size - lead_bytes}, "",
-                             &self->encoded, err));
+    SV_TRY(sv_percent_encode(sv_bytes_skip(text, lead_bytes), "", &self->encoded, err));
     return keep(self, &self->encoded, out, err);
 }
 
@@ -88,27 +87,36 @@ static sv_status name_values(listing *self, const sv_column_values *found, sv_er
     return SV_OK;
 }
 
-/* The count, if the column is not among them. */
-static size_t position_of(const sv_column *column, const sv_columns *columns)
+static sv_status select_table(const listing *self, sv_query *query, const sv_columns *columns,
+                              sv_table_request request, sv_arena *arena, sv_error *err)
 {
-    size_t at = 0;
-    while (at < columns->count && columns->items[at].field != column->field)
-        at++;
-    return at;
+    request.waiter = self->waiter;
+    SV_TRY(sv_choices_check_conflicts(&self->view->choices, columns, err));
+    return sv_query_select_table(query, self->view->root->snapshot, request, arena, err);
 }
 
-/* Has the request pick the output's distinct rows, unless the listed column is not in them. */
-static sv_status ask_for_distinct(const listing *self, sv_arena *arena, sv_order_request *request,
-                                  sv_error *err)
+/* Replaces the query and the column by those of a spool of the ordered rows. */
+static sv_status select_ordered(const listing *self, sv_query *query, sv_column *column,
+                                sv_arena *arena, sv_error *err)
 {
     const sv_choices *choices = &self->view->choices;
-    sv_columns output;
-    SV_TRY(sv_choices_output(choices, arena, &output, err));
-    if (position_of(self->column, &output) == output.count)
-        return SV_OK;
-    request->columns = output;
-    request->is_distinct = true;
-    return sv_choices_styles(choices, &output, arena, &request->styles, err);
+    sv_columns output = {0};
+    if (choices->is_distinct)
+        SV_TRY(sv_choices_output(choices, arena, &output, err));
+    /* Distinct rows tell nothing of a column that is not among theirs. */
+    bool is_distinct = sv_columns_position(&output, column->field) < output.count;
+    sv_order_request request;
+    SV_TRY(sv_choices_order(choices, query, is_distinct ? output : (sv_columns){column, 1}, arena,
+                            &request, err));
+    request.is_distinct = is_distinct;
+    request.must_spool = true;
+    SV_TRY(select_table(self, query, &request.columns, (sv_table_request){0}, arena, err));
+    const sv_table *spool = NULL;
+    SV_TRY(sv_order_rows(&request, self->waiter, &spool, err));
+    sv_table_release(query->table);
+    *query = (sv_query){.table = spool, .limit = SV_NO_LIMIT};
+    *column = spool->columns.items[sv_columns_position(&request.columns, column->field)];
+    return SV_OK;
 }
 
 /* Under an offset or a limit, a sort and @distinct decide which rows there are. Otherwise neither
@@ -117,33 +125,11 @@ static sv_status select_rows(const listing *self, sv_query *query, sv_column *co
                              sv_arena *arena, sv_error *err)
 {
     const sv_choices *choices = &self->view->choices;
-    sv_order_request request = {.query = query,
-                                .columns = {self->column, 1},
-                                .offset = query->offset,
-                                .limit = query->limit,
-                                .must_spool = true};
-    bool is_spooled =
-        (sv_choices_are_sorted(choices) || choices->is_distinct) && sv_query_has_window(query);
-    if (is_spooled && choices->is_distinct)
-        SV_TRY(ask_for_distinct(self, arena, &request, err));
-    sv_table_request wanted = {.columns = is_spooled ? NULL : &request.columns,
-                               .wants_distinct = !is_spooled,
-                               .waiter = self->waiter};
-    if (is_spooled) {
-        query->offset = 0;
-        query->limit = SV_NO_LIMIT;
-    }
-    SV_TRY(sv_choices_check_conflicts(choices, &request.columns, err));
-    SV_TRY(sv_query_select_table(query, self->view->root->snapshot, wanted, arena, err));
-    if (!is_spooled)
-        return SV_OK;
-    const sv_table *spool = NULL;
-    SV_TRY(sv_choices_keys(choices, arena, &request, err));
-    SV_TRY(sv_order_rows(&request, self->waiter, &spool, err));
-    sv_table_release(query->table);
-    *query = (sv_query){.table = spool, .limit = SV_NO_LIMIT};
-    *column = spool->columns.items[position_of(self->column, &request.columns)];
-    return SV_OK;
+    if ((sv_choices_are_sorted(choices) || choices->is_distinct) && sv_query_has_window(query))
+        return select_ordered(self, query, column, arena, err);
+    sv_columns listed = {self->column, 1};
+    return select_table(self, query, &listed,
+                        (sv_table_request){.columns = &listed, .wants_distinct = true}, arena, err);
 }
 
 static sv_status load_names(void *context, void **value, sv_error *err)

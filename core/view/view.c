@@ -39,7 +39,7 @@ static sv_cache_key key_of(uint64_t owner, sv_bytes path)
 
 /* Tells a column apart from another of its name: a named view's `files` may use one that it hides.
  */
-static uint64_t mark_of(const sv_column *column)
+static uint64_t column_tag(const sv_column *column)
 {
     return column ? (uint64_t)sv_derivation_source(column->field)->id + 1 : 0;
 }
@@ -100,7 +100,7 @@ static sv_status load_view(void *context, void **value, sv_error *err)
         view->root = parent->root;
         view->depth = parent->depth + 1;
         view->path = XXH3_128bits_withSeed(next->segment.data, next->segment.size,
-                                           parent->path.low64 + mark_of(next->column));
+                                           parent->path.low64 + column_tag(next->column));
         view->path.high64 ^= parent->path.high64;
         view->choices = parent->choices;
         view->choices.query.has_siblings |= parent->has_listed_values;
@@ -176,7 +176,7 @@ sv_status sv_view_narrow(sv_cached *parent, const sv_column *column, const char 
 {
     next_segment next = {.parent = parent, .segment = sv_bytes_of(segment), .column = column};
     sv_cache_key key = key_of(sv_view_of(parent)->id, next.segment);
-    key.scope = mark_of(column);
+    key.scope = column_tag(column);
     return pin_view(&key, &next, out, err);
 }
 

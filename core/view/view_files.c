@@ -51,8 +51,9 @@ sv_entry sv_view_entry(const sv_view *view)
     return entry_of(view, sv_view_root_version(view->root), view->root->snapshot->mtime);
 }
 
-/* A file of rows depends only on the files that it draws on; a report may tell of all. */
-static bool rests_on_its_table(const sv_view_file *file, const record *made)
+/* Rows and counts depend only on the source files that they draw on. Other reports may describe the
+ * whole snapshot. */
+static bool depends_on_its_table(const sv_view_file *file, const record *made)
 {
     return file->format->needs >= SV_NEEDS_COUNT && made->table;
 }
@@ -82,7 +83,8 @@ static sv_status copy_record(void *original, void **value, sv_error *err)
 /* A new snapshot makes new views. Where one of them draws on the same files as its predecessor, it
  * takes over that one's virtual file, and so its size and the bytes that are made already. A
  * database's result is taken over until it is `refresh` old, so that a stat and an open agree. */
-static sv_status take_over(const sv_view_file *file, uint64_t version, record *made, sv_error *err)
+static sv_status reuse_earlier(const sv_view_file *file, uint64_t version, record *made,
+                               sv_error *err)
 {
     static const sv_cache_kind by_content = {.destroy = destroy_record};
     const sv_view *view = sv_view_of(file->view);
@@ -119,13 +121,13 @@ static sv_status load_record(void *context, void **value, sv_error *err)
     sv_producer_add_recall(wanted->file, made.table, wanted->waiter, &producer);
     SV_TRY(sv_vfile_new(producer, &made.file, err));
     sv_status status = SV_OK;
-    if (rests_on_its_table(wanted->file, &made))
-        status =
-            take_over(wanted->file, entry_of(view, made.table->version, made.table->mtime).version,
-                      &made, err);
+    if (depends_on_its_table(wanted->file, &made))
+        status = reuse_earlier(wanted->file,
+                               entry_of(view, made.table->version, made.table->mtime).version,
+                               &made, err);
     else if (is_database_result(wanted->file))
-        status =
-            take_over(wanted->file, entry_of(view, 0, (struct timespec){0}).version, &made, err);
+        status = reuse_earlier(wanted->file, entry_of(view, 0, (struct timespec){0}).version, &made,
+                               err);
     if (status == SV_OK)
         status = copy_record(&made, value, err);
     sv_vfile_release(made.file);
@@ -135,7 +137,7 @@ static sv_status load_record(void *context, void **value, sv_error *err)
 static bool is_outdated(const sv_view_file *file, const record *found)
 {
     const sv_view_root *root = sv_view_of(file->view)->root;
-    if (sv_view_producer_is_taken(found->producer))
+    if (sv_view_producer_is_streaming(found->producer))
         return true;
     if (is_database_result(file) && found->view_id != sv_view_of(file->view)->id)
         return !sv_view_producer_has_fresh_rows(found->producer);
@@ -179,7 +181,7 @@ sv_status sv_view_file_lookup(const sv_view_file *file, const sv_waiter *waiter,
     SV_TRY(pin_record(file, waiter, &pin, err));
     const record *found = sv_cached_value(pin);
     sv_output_needs needs = file->format->needs;
-    *out = rests_on_its_table(file, found)
+    *out = depends_on_its_table(file, found)
                ? entry_of(view, found->table->version, found->table->mtime)
                : sv_view_entry(view);
     /* These may come out otherwise when they are made again from the same snapshot. */

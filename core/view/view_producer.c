@@ -8,7 +8,7 @@ typedef struct {
     sv_view_file file;
     sv_cached *rows;
     sv_producer *inner;
-    sv_cached *trial_rows;           /* while the true ones are put off */
+    sv_cached *trial_rows;           /* to try the format on, while the real ones are deferred */
     _Atomic int64_t rows_made_at_us; /* 0 without rows; INT64_MAX while they are being got */
 } view_producer;
 
@@ -34,7 +34,7 @@ static sv_status open_rows(view_producer *self, sv_output_needs needs, const sv_
     return redact(self, sv_view_rows_open(self->file.view, needs, waiter, out, err), err);
 }
 
-static sv_status open_true_rows(view_producer *self, const sv_waiter *waiter, sv_error *err)
+static sv_status open_real_rows(view_producer *self, const sv_waiter *waiter, sv_error *err)
 {
     self->rows_made_at_us = INT64_MAX;
     sv_status status = open_rows(self, needs_of(&self->file), waiter, &self->rows, err);
@@ -55,7 +55,7 @@ static sv_status prepare(sv_producer *producer, const sv_waiter *waiter, sv_erro
 {
     view_producer *self = (view_producer *)producer;
     if (!self->rows)
-        SV_TRY(open_true_rows(self, waiter, err));
+        SV_TRY(open_real_rows(self, waiter, err));
     if (!self->inner)
         SV_TRY(open_format(self, self->rows, &self->inner, err));
     if (self->inner->prepare)
@@ -90,8 +90,8 @@ static void destroy(sv_producer *producer)
 }
 
 /* Opens the format on rows that are cheap to get, so that wrong options fail at lookup. */
-static sv_status put_off(view_producer *self, const sv_waiter *waiter, const sv_table **table,
-                         sv_error *err)
+static sv_status defer_rows(view_producer *self, const sv_waiter *waiter, const sv_table **table,
+                            sv_error *err)
 {
     bool knows_files = !sv_view_rows_are_costly(sv_view_of(self->file.view), SV_NEEDS_EXPLANATION);
     SV_TRY(open_rows(self, knows_files ? SV_NEEDS_EXPLANATION : SV_NEEDS_EXAMPLE, waiter,
@@ -134,8 +134,8 @@ static sv_status start(view_producer *self, const sv_waiter *waiter, const sv_ta
     SV_TRY(check_conflicts(self, err));
     /* Whether a part exists is known only from the rows. */
     if (is_costly && !view->choices.part_format)
-        return put_off(self, waiter, table, err);
-    SV_TRY(open_true_rows(self, waiter, err));
+        return defer_rows(self, waiter, table, err);
+    SV_TRY(open_real_rows(self, waiter, err));
     SV_TRY(open_format(self, self->rows, &self->inner, err));
     self->public.unit_count = self->inner->unit_count;
     self->public.has_trailer = self->inner->has_trailer;
@@ -161,7 +161,7 @@ sv_status sv_view_producer_new(const sv_view_file *file, const sv_waiter *waiter
     return status;
 }
 
-bool sv_view_producer_is_taken(const sv_producer *producer)
+bool sv_view_producer_is_streaming(const sv_producer *producer)
 {
     return producer->rest && sv_stream_is_unfinished(((const view_producer *)producer)->inner);
 }

@@ -11,7 +11,7 @@ SV_MUST_USE sv_status sv_view_producer_new(const sv_view_file *file, const sv_wa
 
 /* Whether it serves only the readers that it has: it is a stream from a database that has begun and
  * is not complete. A new reader needs a new producer. Threads: any. */
-bool sv_view_producer_is_taken(const sv_producer *producer);
+bool sv_view_producer_is_streaming(const sv_producer *producer);
 
 /* Whether its rows are younger than `refresh`, or are being got. Threads: any. */
 bool sv_view_producer_has_fresh_rows(const sv_producer *producer);

@@ -70,15 +70,8 @@ static sv_status select_table(const wanted_rows *wanted, sv_view_rows *rows,
 static sv_status put_in_order(const wanted_rows *wanted, sv_view_rows *rows, sv_error *err)
 {
     const sv_choices *choices = &sv_view_of(wanted->view)->choices;
-    sv_order_request request = {.query = &rows->query,
-                                .columns = rows->columns,
-                                .is_distinct = choices->is_distinct,
-                                .offset = rows->query.offset,
-                                .limit = rows->query.limit};
-    SV_TRY(sv_choices_keys(choices, &rows->arena, &request, err));
-    SV_TRY(sv_choices_styles(choices, &rows->columns, &rows->arena, &request.styles, err));
-    rows->query.offset = 0;
-    rows->query.limit = SV_NO_LIMIT;
+    sv_order_request request;
+    SV_TRY(sv_choices_order(choices, &rows->query, rows->columns, &rows->arena, &request, err));
     SV_TRY(select_table(wanted, rows, &request, err));
     const sv_table *spool = NULL;
     /* Parts are cut from the spool, also where the rows were in order already. */
@@ -139,7 +132,8 @@ static sv_status load_rows(void *context, void **value, sv_error *err)
     return status;
 }
 
-/* Several needs are met by the same rows, whose scan then filters only once. */
+/* Maps a file's needs to those of the rows that serve it. Files that share rows share their scan,
+ * which then filters only once. */
 static sv_output_needs shared_needs(const sv_view *view, sv_output_needs needs)
 {
     if (needs < SV_NEEDS_EXPLANATION)

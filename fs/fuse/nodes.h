@@ -66,7 +66,7 @@ bool sv_nodes_set_size(sv_nodes *nodes, sv_node *node, uint64_t size_bytes);
 void sv_nodes_open(sv_nodes *nodes, sv_node *node, sv_vfile *file);
 void sv_nodes_close(sv_nodes *nodes, sv_node *node);
 
-/* Keeps the node open until the second next sv_nodes_expire_holds, or until many others are held.
+/* Keeps the node open until sv_nodes_expire_holds has run twice, or until many others are held.
  */
 void sv_nodes_hold(sv_nodes *nodes, sv_node *node, sv_vfile *file);
 void sv_nodes_expire_holds(sv_nodes *nodes);

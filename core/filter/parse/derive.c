@@ -168,7 +168,7 @@ static sv_status add_step(dotted_name *name, const char *dot, sv_bytes step, sv_
     SV_TRY(sv_buffer_printf(&name->escaped, err, "%s", dot));
     if (sv_is_operator_word(step)) {
         SV_TRY(sv_buffer_printf(&name->escaped, err, "%%%02X", step.data[0]));
-        step = (sv_bytes){step.data + 1, step.size - 1};
+        step = sv_bytes_skip(step, 1);
     }
     return sv_percent_encode(step, " !\"'(,.<=>@~", &name->escaped, err);
 }

@@ -30,6 +30,7 @@ static size_t depth_of(const sv_field *field)
     return depth;
 }
 
+/* Keeps a match if it is better than the best so far: longer, or else closer in letter case. */
 static void offer(search *s, const sv_field *field, size_t path_at, size_t end,
                   unsigned case_misses)
 {

@@ -9,15 +9,10 @@ typedef struct {
     size_t parent_indent;
 } cursor;
 
-static sv_bytes skip(sv_bytes text, size_t count)
-{
-    return (sv_bytes){text.data + count, text.size - count};
-}
-
 static sv_bytes trim(sv_bytes text)
 {
     while (text.size && text.data[0] <= ' ')
-        text = skip(text, 1);
+        text = sv_bytes_skip(text, 1);
     while (text.size && text.data[text.size - 1] <= ' ')
         text.size--;
     return text;
@@ -30,7 +25,7 @@ static sv_bytes take_until(sv_bytes *text, const char *separators)
     while (size < text->size && !(text->data[size] && strchr(separators, text->data[size])))
         size++;
     sv_bytes taken = {text->data, size};
-    *text = skip(*text, size + (size < text->size));
+    *text = sv_bytes_skip(*text, size + (size < text->size));
     return taken;
 }
 
@@ -54,7 +49,7 @@ static cursor start(sv_aws_section section)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (section.text.size >= 3 && memcmp(section.text.data, byte_order_mark, 3) == 0)
-        section.text = skip(section.text, 3);
+        section.text = sv_bytes_skip(section.text, 3);
     return (cursor){.section = section, .parent_indent = SIZE_MAX};
 }
 
@@ -66,7 +61,7 @@ static bool next_setting(cursor *self, sv_bytes *parent, sv_bytes *key, sv_bytes
         if (line.size == 0 || line.data[0] == '#' || line.data[0] == ';')
             continue;
         if (line.data[0] == '[') {
-            line = skip(line, 1);
+            line = sv_bytes_skip(line, 1);
             self->is_inside = is_header_of(trim(take_until(&line, "]")), &self->section);
             self->has_entered |= self->is_inside;
             self->parent_indent = SIZE_MAX;

@@ -170,7 +170,7 @@ static sv_status sleep_until(int64_t until_us, sv_long_wait *wait, sv_error *err
     return SV_OK;
 }
 
-static sv_status persist(exchange *self, sv_error *err)
+static sv_status attempt_with_retries(exchange *self, sv_error *err)
 {
     for (unsigned failures = 0;;) {
         sv_status status = attempt(self, err);
@@ -200,7 +200,7 @@ sv_status sv_remote_get(const sv_remote_request *request, const sv_waiter *waite
                      .is_s3 = sv_path_is_s3(request->path)};
     if (self.is_s3)
         self.address = sv_s3_address_of(request->path);
-    sv_status status = persist(&self, err);
+    sv_status status = attempt_with_retries(&self, err);
     sv_long_wait_end(&self.wait);
     sv_buffer_free(&self.url);
     char shown[PATH_MAX];

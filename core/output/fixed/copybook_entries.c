@@ -18,7 +18,7 @@ typedef struct {
 static bool is_any_of(const sv_cobol_token *token, const char *words)
 {
     size_t size = strlen(token->text);
-    for (const char *word = words; token->kind == SV_TOKEN_WORD && *word; word += *word == ' ') {
+    for (const char *word = words; token->kind == SV_COBOL_WORD && *word; word += *word == ' ') {
         size_t word_size = strcspn(word, " ");
         if (word_size == size && strncasecmp(word, token->text, size) == 0)
             return true;
@@ -38,16 +38,16 @@ static sv_status fail_expecting(parser *self, const char *wanted)
 {
     const sv_cobol_token *found = self->next;
     self->line = found->line;
-    if (found->kind == SV_TOKEN_ERROR)
+    if (found->kind == SV_COBOL_ERROR)
         return sv_fail(self->err, SV_INVALID, "%s", found->text);
-    if (found->kind == SV_TOKEN_END)
+    if (found->kind == SV_COBOL_END)
         return sv_fail(self->err, SV_INVALID, "the file ends before %s", wanted);
     return sv_fail(self->err, SV_INVALID, "expected %s, and found \"%.40s\"", wanted, found->text);
 }
 
 static sv_status take_word(parser *self, const char *wanted, const char **out)
 {
-    if (self->next->kind != SV_TOKEN_WORD)
+    if (self->next->kind != SV_COBOL_WORD)
         return fail_expecting(self, wanted);
     self->line = self->next->line;
     *out = self->next++->text;
@@ -59,7 +59,7 @@ static int64_t number_in(const sv_cobol_token *token)
 {
     sv_bytes rest = sv_bytes_of(token->text);
     sv_bytes digits = sv_text_take_digits(&rest);
-    return token->kind == SV_TOKEN_WORD && rest.size == 0 ? sv_digits_value(digits) : -1;
+    return token->kind == SV_COBOL_WORD && rest.size == 0 ? sv_digits_value(digits) : -1;
 }
 
 static sv_status parse_picture(parser *self, sv_copybook_entry *entry)
@@ -208,16 +208,16 @@ static bool is_name(const sv_cobol_token *token)
         "SYNC SYNCHRONIZED SYNCHRONISED JUST JUSTIFIED BLANK DEPENDING INDEX POINTER "
         "NATIONAL DISPLAY-1 COMP-1 COMP-2 COMP-6 COMP-N COMP-X COMPUTATIONAL-1 "
         "COMPUTATIONAL-2 COMPUTATIONAL-6 COMPUTATIONAL-N COMPUTATIONAL-X";
-    return token->kind == SV_TOKEN_WORD && number_in(token) < 0 && !strpbrk(token->text, "\"'") &&
+    return token->kind == SV_COBOL_WORD && number_in(token) < 0 && !strpbrk(token->text, "\"'") &&
            !clause_at(token) && !is_any_of(token, refused);
 }
 
 /* Reads up to and including the period. Sets a bit in *given for each clause. */
 static sv_status parse_clauses(parser *self, sv_copybook_entry *entry, unsigned *given)
 {
-    while (self->next->kind != SV_TOKEN_PERIOD) {
+    while (self->next->kind != SV_COBOL_PERIOD) {
         const clause *found = clause_at(self->next);
-        if (self->next->kind != SV_TOKEN_WORD || number_in(self->next) >= 0)
+        if (self->next->kind != SV_COBOL_WORD || number_in(self->next) >= 0)
             return fail_expecting(self, "a period");
         self->line = self->next->line;
         if (!found)
@@ -257,10 +257,10 @@ static sv_status finish_field(parser *self, sv_copybook_entry *entry, unsigned g
  * which would otherwise lose the next field. */
 static sv_status skip_entry(parser *self, int most_pictures)
 {
-    for (; self->next->kind == SV_TOKEN_WORD; self->next++)
+    for (; self->next->kind == SV_COBOL_WORD; self->next++)
         if (is_any_of(self->next, "PIC PICTURE") && most_pictures-- == 0)
             break;
-    if (self->next->kind != SV_TOKEN_PERIOD)
+    if (self->next->kind != SV_COBOL_PERIOD)
         return fail_expecting(self, "a period");
     self->next++;
     return SV_OK;
@@ -270,7 +270,7 @@ static sv_status skip_entry(parser *self, int most_pictures)
 static sv_status peek_level(parser *self, int *level)
 {
     for (;;) {
-        if (self->next->kind == SV_TOKEN_PERIOD || is_any_of(self->next, "EJECT SKIP1 SKIP2 SKIP3"))
+        if (self->next->kind == SV_COBOL_PERIOD || is_any_of(self->next, "EJECT SKIP1 SKIP2 SKIP3"))
             self->next++;
         else if (number_in(self->next) == CONDITION_LEVEL)
             SV_TRY(skip_entry(self, 0));
@@ -279,7 +279,7 @@ static sv_status peek_level(parser *self, int *level)
     }
     int64_t number = number_in(self->next);
     *level = 0;
-    if (self->next->kind == SV_TOKEN_END)
+    if (self->next->kind == SV_COBOL_END)
         return SV_OK;
     if (number < 1 || number > LAST_LEVEL || strlen(self->next->text) > 2)
         return fail_expecting(self, "a level from 01 to 49, or 88");
@@ -290,9 +290,9 @@ static sv_status peek_level(parser *self, int *level)
 
 static bool is_redefinition(const sv_cobol_token *token)
 {
-    while (token->kind == SV_TOKEN_WORD && !is_any_of(token, "REDEFINES"))
+    while (token->kind == SV_COBOL_WORD && !is_any_of(token, "REDEFINES"))
         token++;
-    return token->kind == SV_TOKEN_WORD;
+    return token->kind == SV_COBOL_WORD;
 }
 
 static sv_status skip_redefinition(parser *self, int level)
@@ -372,6 +372,6 @@ sv_status sv_copybook_parse_entries(const sv_cobol_token *tokens, sv_arena *aren
     if (status == SV_OK && !out->record.has_fields)
         status = sv_fail(err, SV_INVALID, "the record has no field but FILLER");
     out->line = self.line;
-    out->progress = (size_t)(self.next - tokens) + (self.next->kind == SV_TOKEN_WORD);
+    out->progress = (size_t)(self.next - tokens) + (self.next->kind == SV_COBOL_WORD);
     return status;
 }

@@ -25,11 +25,6 @@ static sv_bytes skip_spaces(sv_bytes text)
     return text;
 }
 
-static bool starts_with(sv_bytes text, const char *prefix)
-{
-    return sv_text_starts_with_word(text, prefix);
-}
-
 static uint8_t quote_after(uint8_t open_quote, uint8_t byte)
 {
     if (open_quote)
@@ -37,7 +32,8 @@ static uint8_t quote_after(uint8_t open_quote, uint8_t byte)
     return byte == '"' || byte == '\'' ? byte : 0;
 }
 
-static sv_status add_token(tokenizer *self, sv_token_kind kind, uint32_t line, const char *text)
+static sv_status add_token(tokenizer *self, sv_cobol_token_kind kind, uint32_t line,
+                           const char *text)
 {
     sv_cobol_token token = {kind, line, text};
     return text ? sv_buffer_append(self->tokens, &token, sizeof token, self->err)
@@ -50,9 +46,9 @@ static sv_status add_word(tokenizer *self, sv_bytes word)
     uint8_t last = word.data[word.size - 1];
     word.size -= last == '.' || last == ',' || last == ';';
     if (word.size > 0)
-        SV_TRY(add_token(self, SV_TOKEN_WORD, self->code_line,
+        SV_TRY(add_token(self, SV_COBOL_WORD, self->code_line,
                          sv_arena_copy(self->arena, word.data, word.size)));
-    return last == '.' ? add_token(self, SV_TOKEN_PERIOD, self->code_line, ".") : SV_OK;
+    return last == '.' ? add_token(self, SV_COBOL_PERIOD, self->code_line, ".") : SV_OK;
 }
 
 static sv_status split_code(tokenizer *self)
@@ -69,7 +65,7 @@ static sv_status split_code(tokenizer *self)
         for (uint8_t quote = 0; size < rest.size && (quote || rest.data[size] != ' '); size++)
             quote = quote_after(quote, rest.data[size]);
         SV_TRY(add_word(self, (sv_bytes){rest.data, size}));
-        rest = (sv_bytes){rest.data + size, rest.size - size};
+        rest = sv_bytes_skip(rest, size);
     }
     return SV_OK;
 }
@@ -79,7 +75,7 @@ static sv_status add_code(tokenizer *self, sv_bytes text, size_t margin_spaces)
 {
     size_t size = 0;
     for (; size < text.size; size++) {
-        if (!self->open_quote && starts_with((sv_bytes){text.data + size, text.size - size}, "*>"))
+        if (!self->open_quote && sv_text_starts_with_word(sv_bytes_skip(text, size), "*>"))
             break;
         self->open_quote = quote_after(self->open_quote, text.data[size]);
     }
@@ -103,11 +99,11 @@ static sv_status continue_code(tokenizer *self, sv_bytes text, size_t margin_spa
 static bool follow_directive(tokenizer *self, sv_bytes text)
 {
     static const char *const forms[SV_SOURCE_FORM_COUNT] = {"fixed", "variable", "free"};
-    if (!starts_with(text, ">>source") && !starts_with(text, ">> source"))
+    if (!sv_text_starts_with_word(text, ">>source") && !sv_text_starts_with_word(text, ">> source"))
         return false;
     for (; text.size > 0; text.data++, text.size--) {
         for (size_t form = 0; form < SV_COUNT_OF(forms); form++) {
-            if (starts_with(text, forms[form])) {
+            if (sv_text_starts_with_word(text, forms[form])) {
                 self->form = (sv_source_form)form;
                 return true;
             }
@@ -135,7 +131,8 @@ static uint8_t strip_margins(const tokenizer *self, sv_bytes *text)
 static sv_status read_line(tokenizer *self, sv_bytes text)
 {
     size_t margin_spaces = LAST_COLUMN - SV_MIN(text.size, LAST_COLUMN);
-    if (starts_with(skip_spaces(text), "*") || follow_directive(self, skip_spaces(text)))
+    if (sv_text_starts_with_word(skip_spaces(text), "*") ||
+        follow_directive(self, skip_spaces(text)))
         return SV_OK;
     uint8_t mark = strip_margins(self, &text);
     text = skip_spaces(text);
@@ -147,7 +144,8 @@ static sv_status read_line(tokenizer *self, sv_bytes text)
             self->problem = "column 7 must be blank, or hold * / - or D";
         return SV_OK;
     }
-    if (mark == '*' || text.size == 0 || starts_with(text, "*") || follow_directive(self, text))
+    if (mark == '*' || text.size == 0 || sv_text_starts_with_word(text, "*") ||
+        follow_directive(self, text))
         return SV_OK;
     SV_TRY(split_code(self));
     self->code_line = self->line;
@@ -187,8 +185,8 @@ static sv_status read_lines(tokenizer *self, sv_bytes text)
     if (!self->problem)
         SV_TRY(split_code(self));
     if (self->problem)
-        return add_token(self, SV_TOKEN_ERROR, self->line, self->problem);
-    return add_token(self, SV_TOKEN_END, SV_MAX(self->code_line, 1), "");
+        return add_token(self, SV_COBOL_ERROR, self->line, self->problem);
+    return add_token(self, SV_COBOL_END, SV_MAX(self->code_line, 1), "");
 }
 
 sv_status sv_cobol_tokenize(sv_bytes text, sv_source_form form, sv_arena *arena, sv_buffer *tokens,

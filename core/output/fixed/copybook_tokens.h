@@ -10,10 +10,10 @@ typedef enum {
     SV_SOURCE_FORM_COUNT,
 } sv_source_form;
 
-typedef enum { SV_TOKEN_WORD, SV_TOKEN_PERIOD, SV_TOKEN_END, SV_TOKEN_ERROR } sv_token_kind;
+typedef enum { SV_COBOL_WORD, SV_COBOL_PERIOD, SV_COBOL_END, SV_COBOL_ERROR } sv_cobol_token_kind;
 
 typedef struct {
-    sv_token_kind kind;
+    sv_cobol_token_kind kind;
     uint32_t line;
     const char *text; /* a word, with its quotes if it is a literal; or what the error is */
 } sv_cobol_token;

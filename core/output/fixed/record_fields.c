@@ -48,7 +48,7 @@ static sv_bytes first_characters(sv_bytes text, size_t most_count, size_t most_b
 {
     size_t size = 0;
     for (size_t count = 0; count < most_count && size < text.size; count++) {
-        size_t next = sv_utf8_next((sv_bytes){text.data + size, text.size - size}, NULL);
+        size_t next = sv_utf8_next(sv_bytes_skip(text, size), NULL);
         if (size + SV_MAX(next, 1) > most_bytes)
             break;
         size += SV_MAX(next, 1);

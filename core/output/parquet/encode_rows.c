@@ -27,7 +27,7 @@ static sv_status add_in_steps(encoding *self, const sv_batch *batch, sv_error *e
 {
     SV_TRY(sv_buffer_resize(&self->sizes, batch->row_count, sizeof(size_t), err));
     size_t *sizes = (size_t *)self->sizes.data;
-    sv_records_measure(&(sv_record_layout){.payload = *self->columns}, batch, sizes);
+    sv_records_measure(&(sv_sort_layout){.payload = *self->columns}, batch, sizes);
     sv_row_range rows = {.is_unsettled = true};
     for (; rows.end < batch->row_count; rows.end++) {
         if (self->step_rows == SV_BATCH_ROWS ||

@@ -10,7 +10,7 @@
 /* JSON itself lets DEL and U+0080 to U+009F stand, but a terminal acts on them. */
 static void escape_controls(sv_report_text *report, sv_bytes json)
 {
-    for (size_t size; json.size; json = (sv_bytes){json.data + size, json.size - size}) {
+    for (size_t size; json.size; json = sv_bytes_skip(json, size)) {
         uint32_t code_point = 0;
         size = sv_utf8_next(json, &code_point);
         if (sv_is_control(code_point))
@@ -41,7 +41,7 @@ void sv_report_plain(sv_report_text *report, sv_bytes text)
         } else {
             SV_REPORT_TRY(report, sv_buffer_append(report->to, text.data, size, report->err));
         }
-        text = (sv_bytes){text.data + size, text.size - size};
+        text = sv_bytes_skip(text, size);
     }
 }
 

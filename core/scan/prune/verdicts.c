@@ -16,7 +16,7 @@ void sv_verdicts_free(sv_verdicts *verdicts)
     sv_buffer_free(&verdicts->storage);
 }
 
-sv_verdict sv_verdict_merge(sv_verdict first, sv_merge how, sv_verdict second)
+static sv_verdict merge_verdict(sv_verdict first, sv_merge how, sv_verdict second)
 {
     switch (how) {
     case SV_MERGE_AND:
@@ -38,7 +38,7 @@ sv_status sv_verdicts_merge(sv_verdicts *verdicts, sv_merge how, const sv_verdic
         sv_run first = sv_runs(verdicts)[i], second = sv_runs(other)[j];
         uint64_t end_row = SV_MIN(first.end_row, second.end_row);
         sv_status status = sv_verdicts_extend(
-            &merged, end_row, sv_verdict_merge(first.verdict, how, second.verdict), err);
+            &merged, end_row, merge_verdict(first.verdict, how, second.verdict), err);
         if (status != SV_OK) {
             sv_verdicts_free(&merged);
             return status;

@@ -39,8 +39,6 @@ typedef enum {
     SV_MERGE_OPEN,   /* SV_SOME where both are, else SV_NONE */
 } sv_merge;
 
-sv_verdict sv_verdict_merge(sv_verdict first, sv_merge how, sv_verdict second);
-
 /* Merges another list over the same rows into *verdicts. */
 SV_MUST_USE sv_status sv_verdicts_merge(sv_verdicts *verdicts, sv_merge how,
                                         const sv_verdicts *other, sv_error *err);

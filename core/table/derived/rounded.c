@@ -41,11 +41,9 @@ sv_status sv_rounded_vector(const sv_field *field, sv_vector *vector, sv_arena *
         return SV_OK;
     if (sv_type_is_roundable(&field->type))
         return sv_field_add_context(field, round_leaf(field->derivation, vector, arena, err), err);
-    sv_vector *children =
-        sv_arena_copy(arena, vector->children, field->child_count * sizeof *children);
+    sv_vector *children = sv_vector_copy_children(vector, field->child_count, arena);
     if (!children)
         return sv_fail_memory(err);
-    vector->children = children;
     for (uint32_t i = 0; i < field->child_count; i++)
         SV_TRY(sv_rounded_vector(&field->children[i], &children[i], arena, err));
     return SV_OK;
