@@ -6,7 +6,11 @@ from manual import at_mount, blocks_at
 SAMPLE = PROJECT / "docs/sample"
 
 # By heading: the kind of block, and the file whose test runs it.
-RECIPES = {"PostgreSQL": ("sh", "text/test_receivers.py"), "Spark": ("python", "text/test_spark.py")}
+RECIPES = {
+    "PostgreSQL": ("sh", "text/test_receivers.py"),
+    "Spark": ("python", "text/test_spark.py"),
+    "Spark on several machines": ("python", "text/test_spark.py"),
+}
 
 
 def recipe(heading, view):
