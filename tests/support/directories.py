@@ -3,7 +3,23 @@
 import json
 from urllib.parse import quote
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from harness import run
+from pyarrow import orc
+
+
+def write_files(root, files, **parquet_options):
+    """Writes bytes as they are, and columns as ORC if the name says so, else as Parquet."""
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        elif name.lower().endswith(".orc"):
+            orc.write_table(pa.table(content), path)
+        else:
+            pq.write_table(pa.table(content), path, **parquet_options)
 
 
 def ids(*values):
@@ -17,12 +33,6 @@ def rows(*values):
 def kept(view, path):
     """The ids of a view's rows."""
     return [int(line) for line in view.text(f"{path}/@cols.id/data.csv").split()[1:]]
-
-
-def configure(source, text):
-    """Returns the flags that name a configuration with this text."""
-    (source / "_sievefs.ini").write_text(text)
-    return "-c", source / "_sievefs.ini"
 
 
 def check_report(source, *flags):

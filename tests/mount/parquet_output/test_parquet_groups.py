@@ -10,8 +10,8 @@ import parquet_inspect
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from directories import write_files
 from harness import SEED, cat, run
-from lakes import write_files
 from parquet_checks import assert_described_exactly, drifting_table, read
 
 

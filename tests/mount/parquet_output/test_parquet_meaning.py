@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import variants
+from directories import write_files
 from harness import SEED, cat
-from lakes import write_files
 from parquet_checks import read
 
 CRS = {"type": "ProjectedCRS", "name": "a/b", "scale": 0.10000000000000001, "id": {"code": 25832}}

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from directories import write_files
 from harness import SEED, cat
-from lakes import write_files
 
 
 def long_list(rng, scale):

@@ -18,9 +18,9 @@ import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from directories import write_files
 from every_type import every_type
 from harness import SEED, cat, only, run
-from lakes import write_files
 from orc_craft import Column
 from parquet_checks import assert_described_exactly, drifting_table, read
 

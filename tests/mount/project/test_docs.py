@@ -21,7 +21,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from harness import BINARY, PROJECT, cat, run
-from manual import BLOCKS, PAGES, anchors, at_mount, blocks_at, examples, markdown_blocks
+from manual import BLOCKS, MAN_PAGE, PAGES, anchors, at_mount, blocks_at, examples, markdown_blocks
 from recipes import RECIPES, SAMPLE
 from sandbox import needs_root, sandboxed
 
@@ -267,6 +267,26 @@ def test_every_block_is_checked():
 def test_no_way_of_writing_a_block_is_overlooked(text, kind):
     (block,) = markdown_blocks("page.md", f"# Title\n\n{text}\nProse.\n")
     assert (block.heading, block.kind, block.text.strip()) == ("Title", kind, "# x")
+
+
+def names_in_table(source, row):
+    names = re.findall(row, (PROJECT / source).read_text(), re.MULTILINE)
+    assert names, source
+    return names
+
+
+def test_every_option_is_in_the_manual_and_its_man_page():
+    manual = "".join(page.read_text() for page in PAGES)
+    for source in ("core/view/options.c", "core/output/text/dialect.c"):
+        for name in names_in_table(source, r'^    \{"(\w+)", '):
+            assert re.search(rf"@{name}\b", manual) and re.search(rf"@{name}\b", MAN_PAGE.read_text()), name
+
+
+def test_every_key_of_a_mount_or_a_table_is_in_the_manual():
+    page = (PROJECT / "docs/configuration.md").read_text()
+    for source in ("conf/mount_keys.c", "conf/table_keys.c"):
+        for name in names_in_table(source, r'\{"(\w+)", SV_INI'):
+            assert f"`{name}`" in page, name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -14,9 +14,9 @@ import orc_craft
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from directories import write_files
 from every_type import every_type
 from harness import IS_SANITIZED, SEED, cat, run
-from lakes import write_files
 from orc_craft import Column
 from parquet_checks import read
 

@@ -7,9 +7,9 @@ import random
 import re
 
 import pytest
-from directories import check_report, configure, ids, kept, spark_batch
+from directories import check_report, ids, kept, spark_batch, write_files
 from harness import SEED, run
-from lakes import write_files
+from view_sources import configure
 
 either_rule = pytest.mark.parametrize("rule", ["schema=union", "schema=last"])
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from directories import configure, ids, kept
-from lakes import write_files
+from directories import ids, kept, write_files
+from view_sources import configure
 
 either_rule = pytest.mark.parametrize("rule", ["schema=union", "schema=last"])
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from directories import configure, kept
+from directories import kept, write_files
 from harness import STEPS, only
-from lakes import write_files
+from view_sources import configure
 
 NOON = datetime(2020, 1, 2, 12, 0, 0, 5000)
 

@@ -7,9 +7,8 @@ import shutil
 
 import pyarrow as pa
 import pytest
-from directories import ids, rows
+from directories import ids, rows, write_files
 from harness import IS_SANITIZED, cat, only, run
-from lakes import write_files
 
 
 def tables(view):

@@ -7,8 +7,8 @@ import sys
 
 import pyarrow as pa
 import pytest
+from directories import write_files
 from harness import PROJECT, cat, run
-from lakes import write_files
 
 EXAMPLE = PROJECT / "conf/sievefs.example.ini"
 

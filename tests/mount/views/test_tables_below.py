@@ -5,8 +5,8 @@ import os
 
 import numpy as np
 import pytest
+from directories import write_files
 from harness import cat, run
-from lakes import write_files
 from view_sources import configure
 
 WAREHOUSE = {
