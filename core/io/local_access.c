@@ -87,9 +87,19 @@ sv_status sv_local_access(const sv_file *file, const sv_file **neighbour, sv_acl
     return SV_OK;
 }
 
+/* Whether no table reads the entry. An underscore hides all but a partition such as _key=value, and
+ * the logs that say which files a table has. */
+static bool is_ignored(const FTSENT *entry)
+{
+    const char *name = entry->fts_name;
+    bool is_partition = entry->fts_info != FTS_F && strchr(name, '=');
+    bool is_log = !strcmp(name, "_delta_log") || !strcmp(name, "_spark_metadata");
+    return name[0] == '.' || (name[0] == '_' && !is_partition && !is_log);
+}
+
 static sv_status add_walked(sv_acl_checks *checks, FTS *walk, FTSENT *entry, sv_error *err)
 {
-    if (entry->fts_level > 0 && (entry->fts_name[0] == '.' || entry->fts_name[0] == '_')) {
+    if (entry->fts_level > 0 && is_ignored(entry)) {
         fts_set(walk, entry, FTS_SKIP);
         return SV_OK;
     }

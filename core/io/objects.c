@@ -11,7 +11,8 @@ static const sv_store *local = &sv_local_store;
 
 const sv_store *sv_store_of(const char *path)
 {
-    return sv_path_is_url(path) ? &sv_remote_store : local; /* which admits nobody to a database */
+    /* A database's URL gets the remote store too, for its rule that no local user has access. */
+    return sv_path_is_url(path) ? &sv_remote_store : local;
 }
 
 sv_status sv_path_conceal(const char *path, sv_arena *arena, const char **out, sv_error *err)

@@ -47,8 +47,7 @@ static bool is_header_of(sv_bytes header, const sv_aws_section *section)
 
 static cursor start(sv_aws_section section)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (section.text.size >= 3 && memcmp(section.text.data, byte_order_mark, 3) == 0)
+    if (sv_bytes_start_with(section.text, "\xEF\xBB\xBF")) /* a byte order mark */
         section.text = sv_bytes_skip(section.text, 3);
     return (cursor){.section = section, .parent_indent = SIZE_MAX};
 }

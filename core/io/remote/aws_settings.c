@@ -67,8 +67,8 @@ static sv_status expand_path(sv_bytes path, const char *directory, char to[PATH_
 {
     char entry_text[4096];
     struct passwd entry, *user = NULL;
-    if (path.size >= 2 && memcmp(path.data, "~/", 2) == 0) {
-        path = (sv_bytes){path.data + 2, path.size - 2};
+    if (sv_bytes_start_with(path, "~/")) {
+        path = sv_bytes_skip(path, 2);
         directory = getenv("HOME"); /* which fstab and system services do not set */
         if (!directory)
             getpwuid_r(geteuid(), &entry, entry_text, sizeof entry_text, &user);

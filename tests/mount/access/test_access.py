@@ -219,3 +219,21 @@ def test_only_whoever_mounted_is_told_what_a_wrong_view_hides(home, source):
         assert "_sievefs.ini:3" in told and "sal" not in told
     finally:
         assert view.close() == 0
+
+
+@pytest.mark.parametrize(
+    "damaged", ["k=a/0.parquet", "_k=a/0.parquet", f"_delta_log/{0:020}.json", "_spark_metadata/0"]
+)
+def test_whoever_cannot_read_a_damaged_file_is_not_told_of_it(home, damaged):
+    path = home / "source/t" / damaged
+    path.parent.mkdir(parents=True)
+    path.write_text("PAR1 is not all that a file needs")
+    restrict(path.parent, 0o700)
+    (home / "view").mkdir()
+    view = Mount(home / "source", home / "view", "-o", "allow_other")
+    try:
+        assert path.name in view.failure("t/data.csv")[1].removeprefix("t/data.csv")
+        assert "Permission denied" in run_as(BOB, "cat", view / "t/data.csv").stderr
+        assert run_as(BOB, "cat", view / ".errors").stdout.endswith(": permission denied\n")
+    finally:
+        assert view.close() == 0
