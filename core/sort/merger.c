@@ -31,7 +31,7 @@ static sv_status fill(const sv_merger *merger, run_reader *reader, size_t size_b
 {
     sv_buffer *block = &reader->block;
     block->size = reader->buffered.size;
-    if (block->size > 0)
+    if (block->data)
         memmove(block->data, reader->buffered.data, block->size);
     reader->buffered.data = block->data;
     size_t room =
