@@ -5,8 +5,9 @@
 
 void fuzz(sv_bytes input)
 {
+    sv_error err;
     sv_buffer aligned = {0};
-    REQUIRE_OK(sv_buffer_append(&aligned, input.data, input.size, &(sv_error){0}));
+    REQUIRE_OK(sv_buffer_append(&aligned, input.data, input.size, &err));
     const sv_outline *outlines = (const sv_outline *)aligned.data;
     for (size_t count = 1; input.size > 0 && count <= 32; count++) {
         if (!sv_outlines_are_valid((sv_bytes){aligned.data, aligned.size}, count))
