@@ -43,7 +43,7 @@ static void print_synopsis(FILE *to, const char *lead, const sv_command *command
 
 static void print_help(void)
 {
-    puts("sievefs mounts Parquet and ORC files and turns paths into queries.\n\nUsage:");
+    puts("sievefs mounts a data lake and turns paths into queries.\n\nUsage:");
     for (size_t i = 0; i < SV_COUNT_OF(commands); i++) {
         print_synopsis(stdout, "  ", commands[i]);
         printf("      %s\n", commands[i]->summary);
