@@ -144,7 +144,10 @@ static sv_status read_moment(sv_bytes text, const sv_scope *scope, moment *out, 
         rest = (sv_bytes){rest.data + strlen("()"), rest.size - strlen("()")};
     *out = start_from(word, scope);
     for (size_t count = 0; rest.size > 0; count++) {
-        if (count == MOST_OFFSETS || !take_offset(&rest, word, out))
+        if (count == MOST_OFFSETS)
+            return sv_fail(err, SV_INVALID, "%s has more than the limit of %d offsets", word->word,
+                           MOST_OFFSETS);
+        if (!take_offset(&rest, word, out))
             return sv_fail(err, SV_INVALID,
                            "\"%.*s\" has a wrong offset; write one like %s-7d, with up to %d "
                            "digits and h, d, w, mo or y",

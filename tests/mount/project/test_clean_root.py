@@ -29,6 +29,7 @@ USERS = {
     "git": "files/test_streams.py::test_a_program_that_never_reads_is_named_in_the_errors",
     "flock": "files/test_identity.py::test_a_wait_for_flock_ends_by_a_signal_or_when_the_holder_closes",
     "readelf": "caching/test_cache_dir.py::test_another_build_does_not_use_them",
+    "strace": "caching/test_cache_dir.py::test_a_kill_in_the_middle_of_a_write_costs_only_time",
     "find, in completion": "commands/test_completion.py::test_a_path_from_outside_the_mount",
     "moto": "storage/test_s3.py::test_every_command_works",
     "pyiceberg": "lakes/test_lake_histories.py::test_iceberg_schemas_follow_ids_and_each_reference_has_its_own",  # noqa: E501

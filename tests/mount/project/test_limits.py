@@ -1,35 +1,25 @@
 """Each limit, at it and just past it, in a process whose memory and CPU time are capped.
 
-The limit on entries under @by is in test_options.py.
+The limits of lakes, S3, MySQL and settings have files of their own. Those of @by are in
+test_options.py, of a Variant in test_variant.py, and of @widths in test_fixed_width.py.
 """
 
 import errno
 import itertools
 import json
 import os
-import resource
-import subprocess
 
 import orc_craft
 import parquet_craft as craft
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from harness import BINARY, IS_SANITIZED, run
+from harness import run
+from limits import MIB, answer, caps, refusal
 from orc_craft import Column
 from parquet_craft import INT32, Chunk, Long, leaf, pack, page
 
-MIB = 2**20
 ONE = Chunk([page(pack("i", 1), 1)])
-
-
-def caps(memory_mib, cpu_seconds):
-    def apply():
-        resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds * (10 if IS_SANITIZED else 1),) * 2)
-        if not IS_SANITIZED:  # sanitizers reserve terabytes
-            resource.setrlimit(resource.RLIMIT_DATA, ((memory_mib + 256) * MIB,) * 2)
-
-    return apply
 
 
 @pytest.fixture
@@ -247,6 +237,47 @@ def test_honest_patterns_work_on_long_values(tmp_path, capped):
 def test_patterns_that_backtrack_are_refused(tmp_path, pattern):
     """The last two stay within PCRE2's own limit at each start, and would take hours in all."""
     pq.write_table(pa.table({"x": ["a" * (MIB // 4) + "!"]}), tmp_path / "t.parquet")
-    command = [BINARY, "cat", tmp_path, f"t/x ~ '{pattern}'/count.txt"]
-    done = subprocess.run(command, capture_output=True, preexec_fn=caps(64, 5))
-    assert done.returncode == 1 and b"backtracks too much" in done.stderr
+    assert "backtracks too much" in refusal(tmp_path, f"t/x ~ '{pattern}'/count.txt", cpu_seconds=5)
+
+
+@pytest.mark.heavy
+def test_stack_of_a_pattern(tmp_path):
+    pq.write_table(pa.table({"x": ["ab" * MIB]}), tmp_path / "at")
+    pq.write_table(pa.table({"x": ["ab" * 32 * MIB]}), tmp_path / "past")
+    path = "x ~ '^(a|b)*$'/count.txt"
+    assert answer(tmp_path, f"at/{path}", memory_mib=1024) == "1\n"
+    assert "256 MiB of stack" in refusal(tmp_path, f"past/{path}", memory_mib=1024)
+
+
+@pytest.mark.heavy
+def test_a_sorted_row_within_a_sixth_of_the_memory(tmp_path):
+    for name, size in {"at": 64 * MIB // 7, "past": 64 * MIB}.items():
+        table = pa.table({"k": [2, 1], "x": ["x" * size, "y"]})
+        pq.write_table(table, tmp_path / name, use_dictionary=False, write_statistics=False)
+    assert answer(tmp_path, "at/@sort.k/data.csv") == f"k,x\n1,y\n2,{'x' * (64 * MIB // 7)}\n"
+    assert "memory_limit" in refusal(tmp_path, "past/@sort.k/data.csv")
+
+
+@pytest.mark.heavy
+def test_links_behind_links(tmp_path):
+    (tmp_path / "t").mkdir()
+    pq.write_table(pa.table({"x": [1]}), tmp_path / "t/a.parquet")
+    (tmp_path / "_links").mkdir()
+    (tmp_path / "_empty").mkdir()
+    (tmp_path / "t/first").symlink_to("../_links")
+    for number in range(20_000):
+        os.symlink("../_empty", f"{tmp_path}/_links/{number}")
+    assert answer(tmp_path, "t/count.txt") == "1\n"
+    (tmp_path / "_links/more").symlink_to("../_empty")
+    assert "limit of 20000 links" in refusal(tmp_path, "t/count.txt")
+
+
+def test_partition_columns(tmp_path):
+    """No path has room for so many names, so each file brings a hundred."""
+    for name, count in {"at": 1000, "past": 1001}.items():
+        for first in range(0, count, 100):
+            folder = tmp_path.joinpath(name, *(f"p{i}=1" for i in range(first, min(first + 100, count))))
+            folder.mkdir(parents=True)
+            craft.write(folder / "a.parquet", [leaf("x", INT32)], [ONE])
+    assert answer(tmp_path, "at/p999=1/@cols.x,p999/data.csv") == "x,p999\n1,1\n"
+    assert "limit of 1000 partition" in refusal(tmp_path, "past/data.csv")
