@@ -22,12 +22,32 @@ typedef struct {
     sv_file *file;
     sv_delete_details details; /* without path and content */
     const sv_equality_key *key;
+    size_t older_count; /* of the open files of its scope, which stand right before it */
+    /* Of the files and keys up to this one. The difference of two identifies those between. */
+    uint64_t running_hash;
 } sv_delete_file;
 
 typedef struct {
     const sv_delete_file *items;
     size_t count;
 } sv_delete_run;
+
+/* A run that is not empty, with the older files of its scope that other data files need. What is
+ * made from these serves all of those data files. */
+static inline sv_delete_run sv_delete_run_with_older(sv_delete_run run)
+{
+    return (sv_delete_run){run.items - run.items->older_count, run.items->older_count + run.count};
+}
+
+/* For what is made from a run that is not empty. */
+static inline sv_cache_key sv_delete_run_key(const sv_cache_kind *kind, sv_delete_run run)
+{
+    const sv_delete_file *first = run.items, *last = first + run.count - 1;
+    uint64_t others_hash = last->running_hash - first->running_hash;
+    return (sv_cache_key){.kind = kind,
+                          .owner = first->file->id,
+                          .part = {others_hash + (first->key ? first->key->version : 0)}};
+}
 
 /* A delete file names its data file, or applies to a partition, or to the whole table. */
 enum { SV_SCOPE_FILE, SV_SCOPE_PARTITION, SV_SCOPE_TABLE, SV_SCOPE_COUNT };

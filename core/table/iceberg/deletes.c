@@ -209,6 +209,20 @@ static sv_status sort_files(matching *self, sv_error *err)
     return SV_OK;
 }
 
+/* Call once all the files that apply are open. */
+static void link_neighbours(matching *self)
+{
+    for (size_t i = 1; i < self->found.count; i++) {
+        sv_delete_file *one = &self->files[i];
+        if (!one->file || !one[-1].file ||
+            !XXH128_isEqual(self->sorted[i].place.scope, self->sorted[i - 1].place.scope))
+            continue;
+        uint64_t marks[] = {one->file->id, one->key ? one->key->version : 0, one[-1].file->id};
+        one->older_count = one[-1].older_count + 1;
+        one->running_hash = one[-1].running_hash + XXH3_64bits(marks, sizeof marks);
+    }
+}
+
 /* Only delete files of partitions that the filter excludes are left out, and the data files that
  * those apply to are left out with them. */
 sv_status sv_iceberg_find_deletes(const sv_lake *lake, const sv_table_request *request,
@@ -225,6 +239,8 @@ sv_status sv_iceberg_find_deletes(const sv_lake *lake, const sv_table_request *r
         status = sort_files(&self, err);
     for (size_t i = 0; status == SV_OK && i < count; i++)
         status = match_file(&self, &files[i], &out[i], err);
+    if (status == SV_OK)
+        link_neighbours(&self);
     sv_free(self.sorted);
     sv_candidates_free(&self.found);
     return status;

@@ -43,9 +43,30 @@ static run run_of_path(sv_bytes path)
                  .has_host = sv_path_has_host(path)};
 }
 
-static int compare_runs(const void *a, const void *b)
+/* The lists in this file are sorted by the hash of a path, with which each of their items starts.
+ */
+static void sort_by_path(sv_buffer *list, size_t item_bytes)
 {
-    return XXH128_cmp(&((const run *)a)->hostless_path, &((const run *)b)->hostless_path);
+    if (list->size)
+        qsort(list->data, list->size / item_bytes, item_bytes, XXH128_cmp);
+}
+
+/* Returns how many items have the hash. They start at *first. */
+static size_t find_by_path(const sv_buffer *list, size_t item_bytes, XXH128_hash_t path,
+                           size_t *first)
+{
+    size_t count = list->size / item_bytes, low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (XXH128_cmp(list->data + middle * item_bytes, &path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    size_t end = *first = low;
+    while (end < count && XXH128_cmp(list->data + end * item_bytes, &path) == 0)
+        end++;
+    return end - low;
 }
 
 static sv_status start_run(loading *self, sv_bytes path, sv_error *err)
@@ -118,8 +139,7 @@ static sv_status read_positions(loading *self, sv_error *err)
             SV_TRY(add_batch(self, &paths, &rows, err));
         }
     }
-    if (self->to->runs.size)
-        qsort(self->to->runs.data, self->to->runs.size / sizeof(run), sizeof(run), compare_runs);
+    sort_by_path(&self->to->runs, sizeof(run));
     return SV_OK;
 }
 
@@ -162,29 +182,114 @@ static sv_status set_positions(const positions *all, const char *path, sv_row_bi
                                sv_error *err)
 {
     const run *runs = (const run *)all->runs.data, wanted = run_of_path(sv_bytes_of(path));
-    size_t count = all->runs.size / sizeof(run);
-    const run *one = count ? bsearch(&wanted, runs, count, sizeof(run), compare_runs) : NULL;
-    while (one && one > runs && compare_runs(one - 1, &wanted) == 0)
-        one--;
-    for (; one && one < runs + count && compare_runs(one, &wanted) == 0; one++)
-        SV_TRY(one->whole_path == wanted.whole_path
-                   ? set_run(all, one, to, err)
-                   : sv_check_other_host(one->has_host, path, err));
+    size_t first, count = find_by_path(&all->runs, sizeof(run), wanted.hostless_path, &first);
+    for (size_t i = first; i < first + count; i++)
+        SV_TRY(runs[i].whole_path == wanted.whole_path
+                   ? set_run(all, &runs[i], to, err)
+                   : sv_check_other_host(runs[i].has_host, path, err));
     return SV_OK;
 }
 
-static sv_status apply_file(const sv_delete_file *one, const char *path, sv_io *io, sv_row_bits *to,
-                            sv_error *err)
+static sv_status pin_positions(const sv_delete_file *one, sv_io *io, sv_cached **out, sv_error *err)
 {
     static const sv_cache_kind kind = {.destroy = destroy_positions};
+    return sv_cache_await(&(sv_cache_key){.kind = &kind, .owner = one->file->id}, load_positions,
+                          &(loading){.file = one->file, .io = io}, sv_io_waiter(io), out, err);
+}
+
+static sv_status apply_file(const sv_marking *marking, const sv_delete_file *one, sv_row_bits *to,
+                            sv_error *err)
+{
+    const sv_file_deletes *deletes = (const sv_file_deletes *)marking->file->deletes;
     const sv_delete_details *details = &one->details;
-    if (details->kind == SV_DELETES_VECTOR)
-        return sv_read_stored_vector(one->file, details->offset, details->size_bytes,
-                                     details->cardinality, io, to, err);
     sv_cached *pin = NULL;
-    SV_TRY(sv_cache_await(&(sv_cache_key){.kind = &kind, .owner = one->file->id}, load_positions,
-                          &(loading){.file = one->file, .io = io}, sv_io_waiter(io), &pin, err));
-    sv_status status = set_positions(sv_cached_value(pin), path, to, err);
+    sv_status status = details->kind == SV_DELETES_VECTOR
+                           ? sv_read_stored_vector(one->file, details->offset, details->size_bytes,
+                                                   details->cardinality, marking->io, to, err)
+                           : pin_positions(one, marking->io, &pin, err);
+    if (pin)
+        status = set_positions(sv_cached_value(pin), deletes->path, to, err);
+    sv_cached_release(pin);
+    return sv_lake_add_context(deletes->lake, one->file, status, err);
+}
+
+/* That one of a partition's delete files names a data file. A sorted list of these spares each
+ * data file a look into every delete file. */
+typedef struct {
+    XXH128_hash_t hostless_path;
+    size_t file; /* its place in the run */
+} mention;
+
+typedef struct {
+    const sv_marking *marking;
+    sv_delete_run files;
+} listing;
+
+static sv_status add_mentions(const listing *self, size_t file, sv_buffer *to, sv_error *err)
+{
+    const sv_lake *lake = ((const sv_file_deletes *)self->marking->file->deletes)->lake;
+    const sv_delete_file *one = &self->files.items[file];
+    sv_cached *pin = NULL;
+    SV_TRY(sv_waiter_check(sv_io_waiter(self->marking->io), err));
+    SV_TRY(sv_lake_add_context(lake, one->file, pin_positions(one, self->marking->io, &pin, err),
+                               err));
+    const sv_buffer *all = &((const positions *)sv_cached_value(pin))->runs;
+    const run *runs = (const run *)all->data;
+    sv_status status = SV_OK;
+    for (size_t i = 0; status == SV_OK && i < all->size / sizeof *runs; i++)
+        if (i == 0 || !XXH128_isEqual(runs[i - 1].hostless_path, runs[i].hostless_path))
+            status =
+                sv_buffer_append(to, &(mention){runs[i].hostless_path, file}, sizeof(mention), err);
+    sv_cached_release(pin);
+    return status;
+}
+
+static void destroy_mentions(void *value)
+{
+    sv_buffer_free(value);
+    sv_free(value);
+}
+
+static sv_status load_mentions(void *context, void **value, sv_error *err)
+{
+    const listing *self = context;
+    sv_buffer *list = sv_alloc_zeroed(1, sizeof *list);
+    if (!list)
+        return sv_fail_memory(err);
+    sv_status status = SV_OK;
+    for (size_t i = 0; status == SV_OK && i < self->files.count; i++)
+        if (self->files.items[i].details.kind == SV_DELETES_POSITIONS)
+            status = add_mentions(self, i, list, err);
+    if (status != SV_OK) {
+        destroy_mentions(list);
+        return status;
+    }
+    sort_by_path(list, sizeof(mention));
+    *value = list;
+    return SV_OK;
+}
+
+static sv_status apply_partition(const sv_marking *marking, sv_row_bits *to, sv_error *err)
+{
+    static const sv_cache_kind kind = {.destroy = destroy_mentions};
+    const sv_file_deletes *deletes = (const sv_file_deletes *)marking->file->deletes;
+    sv_delete_run applying = deletes->runs[SV_SCOPE_PARTITION];
+    if (applying.count == 0)
+        return SV_OK;
+    sv_delete_run files = sv_delete_run_with_older(applying);
+    sv_cache_key key = sv_delete_run_key(&kind, files);
+    sv_cached *pin = NULL;
+    SV_TRY(sv_cache_await(&key, load_mentions, &(listing){marking, files},
+                          sv_io_waiter(marking->io), &pin, err));
+    const sv_buffer *list = sv_cached_value(pin);
+    XXH128_hash_t path = run_of_path(sv_bytes_of(deletes->path)).hostless_path;
+    size_t first, count = find_by_path(list, sizeof(mention), path, &first);
+    sv_status status = SV_OK;
+    for (size_t i = first; status == SV_OK && i < first + count; i++) {
+        const sv_delete_file *one = files.items + ((const mention *)list->data)[i].file;
+        if (one >= applying.items)
+            status = apply_file(marking, one, to, err);
+    }
     sv_cached_release(pin);
     return status;
 }
@@ -192,13 +297,11 @@ static sv_status apply_file(const sv_delete_file *one, const char *path, sv_io *
 sv_status sv_find_deleted_positions(const sv_marking *marking, sv_row_bits *to, sv_error *err)
 {
     const sv_file_deletes *self = (const sv_file_deletes *)marking->file->deletes;
-    for (size_t scope = SV_SCOPE_FILE; scope <= SV_SCOPE_PARTITION; scope++) {
-        for (size_t i = 0; i < self->runs[scope].count; i++) {
-            const sv_delete_file *one = &self->runs[scope].items[i];
-            if (self->vector ? one == self->vector : one->details.kind == SV_DELETES_POSITIONS)
-                SV_TRY(sv_lake_add_context(self->lake, one->file,
-                                           apply_file(one, self->path, marking->io, to, err), err));
-        }
-    }
-    return SV_OK;
+    if (self->vector)
+        return apply_file(marking, self->vector, to, err);
+    sv_delete_run own = self->runs[SV_SCOPE_FILE];
+    for (size_t i = 0; i < own.count; i++)
+        if (own.items[i].details.kind == SV_DELETES_POSITIONS)
+            SV_TRY(apply_file(marking, &own.items[i], to, err));
+    return apply_partition(marking, to, err);
 }
