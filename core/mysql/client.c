@@ -103,8 +103,13 @@ sv_status sv_mysql_fail(unsigned code, const char *message, sv_error *err)
     return sv_fail(err, status_of(code), "database error %u: %s", code, message);
 }
 
-static sv_status fail_connection(MYSQL *mysql, sv_error *err)
+sv_status sv_mysql_fail_connection(MYSQL *mysql, sv_error *err)
 {
+    /* Connector/C reports a packet that it has no room for as a lost connection. Only this mark
+     * tells the two apart. */
+    enum { NET_ERROR_NO_ROOM = 1 };
+    if (mysql->net.error == NET_ERROR_NO_ROOM)
+        return sv_fail_memory(err);
     return sv_mysql_fail(sv_mariadb.mysql_errno(mysql), sv_mariadb.mysql_error(mysql), err);
 }
 
@@ -200,13 +205,13 @@ static sv_status log_in(MYSQL *mysql, const sv_mysql_login *login, sv_error *err
     if (!sv_mariadb.mysql_real_connect(mysql, url->host, url->user, login->password, NULL,
                                        url->port, NULL, 0) ||
         !set_fixed_options(mysql))
-        return fail_connection(mysql, err);
+        return sv_mysql_fail_connection(mysql, err);
     if (mysql->options.use_ssl && !sv_mariadb.mysql_get_ssl_cipher(mysql))
         return sv_fail(err, SV_IO, "the option_file asks for TLS, but the database offers none");
     probe_when_silent(sv_mariadb.mysql_get_socket(mysql));
     for (size_t i = 0; i < SV_COUNT_OF(session); i++)
         if (sv_mariadb.mysql_query(mysql, session[i]))
-            return fail_connection(mysql, err);
+            return sv_mysql_fail_connection(mysql, err);
     return SV_OK;
 }
 

@@ -46,3 +46,5 @@ SV_MUST_USE sv_status sv_mysql_connect(const sv_mysql_login *login, MYSQL **out,
 
 /* The status and the message for a call that has just failed. */
 sv_status sv_mysql_fail(unsigned code, const char *message, sv_error *err);
+/* The same, from the connection's own last error. */
+sv_status sv_mysql_fail_connection(MYSQL *mysql, sv_error *err);

@@ -129,8 +129,7 @@ static sv_status fetch_rows(sv_mysql_cursor *self, const sv_mysql_wait *wait, si
             return SV_OK;
         }
         if (outcome != 0 && outcome != MYSQL_DATA_TRUNCATED) /* this error is not the statement's */
-            return sv_mysql_fail(sv_mariadb.mysql_errno(self->connection->mysql),
-                                 sv_mariadb.mysql_error(self->connection->mysql), err);
+            return sv_mysql_fail_connection(self->connection->mysql, err);
         SV_TRY(sv_mysql_cells_keep(self->cells, self->column_count, statement, *row_count,
                                    &self->bytes, err));
     } while (++*row_count < self->most_rows && self->bytes.size < BATCH_BYTES &&

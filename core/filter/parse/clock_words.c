@@ -128,8 +128,10 @@ static bool take_offset(sv_bytes *text, const clock_word *word, moment *at)
 
 static moment start_from(const clock_word *word, const sv_scope *scope)
 {
-    if (scope->notes && !scope->is_day_pinned)
-        *(word->is_now ? &scope->notes->uses_now : &scope->notes->uses_today) = true;
+    if (scope->notes && !scope->is_day_pinned) {
+        scope->notes->uses_now |= word->is_now;
+        scope->notes->uses_today |= !word->is_now;
+    }
     if (word->is_now && !scope->is_day_pinned)
         return (moment){scope->now_seconds + offset_at(scope, scope->now_seconds), 0, true};
     return (moment){.wall_seconds =

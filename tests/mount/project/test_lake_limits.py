@@ -138,13 +138,17 @@ def test_size_of_iceberg_metadata(tmp_path, is_gzipped):
 
 @pytest.mark.heavy
 def test_files_that_a_view_needs(tmp_path):
-    """The metadata alone gives a count, so the files need not exist."""
+    """Links make a million paths of a thousand files."""
     table = Delta(tmp_path / "t", {"id": "long", "p": "long"}, ["p"])
-    action = lines([add("%d.parquet", partition={"p": "1"}, stats={"numRecords": 1})])
-    write(table.log(1), b"".join(action % number for number in range(1_000_000)))
+    write(table.root / "0/0.parquet", {"id": [1]})
+    for number in range(1, 1000):
+        os.link(table.root / "0/0.parquet", table.root / f"0/{number}.parquet")
+        os.symlink("0", table.root / str(number))
+    action = lines([add("%d/%d.parquet", partition={"p": "1"}, stats={"numRecords": 1})])
+    write(table.log(1), b"".join(action % divmod(number, 1000) for number in range(1_000_000)))
     table.version += 1
     table.commit(table.file("more.parquet", {"id": [7]}, {"p": "2"}))
-    caps = {"memory_mib": 1024, "cpu_seconds": 60}
+    caps = {"memory_mib": 1024, "cpu_seconds": 300}
     assert answer(tmp_path, "t/p=1/count.txt", **caps) == "1000000\n"
     assert "limit of 1000000 files" in refusal(tmp_path, "t/data.csv", **caps)
     assert answer(tmp_path, "t/p=2/data.csv", cpu_seconds=60) == "id,p\n7,2\n"

@@ -50,12 +50,15 @@ def list_skipped_keys(proxy, key_count, page_keys):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(("most", "page_keys"), [(2_000_000, 50_000), (20_000, 1)], ids=["keys", "pages"])
-def test_length_of_a_listing(url, proxy, most, page_keys):
+@pytest.mark.parametrize(
+    ("at", "past", "page_keys"), [(2_000_000, 2_000_001, 50_000), (20_000, 20_002, 1)], ids=["keys", "pages"]
+)
+def test_length_of_a_listing(url, proxy, at, past, page_keys):
+    """A first page that is remembered from an earlier request is not counted."""
     options = {"env": proxy.env, "memory_mib": 1024, "cpu_seconds": 60}
-    list_skipped_keys(proxy, most, page_keys)
+    list_skipped_keys(proxy, at, page_keys)
     assert answer(f"{url}/t", "a/data.csv", **options) == "id\n1\n"
-    list_skipped_keys(proxy, most + 1, page_keys)
+    list_skipped_keys(proxy, past, page_keys)
     assert "limit of 2000000 keys or 20000 pages" in refusal(f"{url}/t", "a/data.csv", **options)
 
 
