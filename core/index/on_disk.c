@@ -55,34 +55,16 @@ sv_status sv_disk_indexes(const sv_query *query, sv_arena *arena, sv_columns **o
 typedef struct {
     const sv_index_subject *subject;
     sv_file *file;
-    sv_cache_key key;
 } opening;
-
-static void release_file(void *file)
-{
-    sv_file_release(file);
-}
-
-static sv_status keep_file(void *file, void **value, sv_error *err)
-{
-    (void)err;
-    *value = sv_file_retain(file);
-    return SV_OK;
-}
 
 /* A dry run and the real run after it must share one sv_file, since bytes that are read ahead are
  * kept under its id. */
 static sv_status load_index(void *context, void **value, sv_error *err)
 {
-    static const sv_cache_kind files = {.destroy = release_file};
-    const opening *wanted = context;
-    sv_cache_key key = wanted->key;
-    key.kind = &files;
-    sv_cached *file = NULL;
-    SV_TRY(sv_cache_get(&key, keep_file, wanted->file, &file, err));
+    opening *wanted = context;
+    SV_TRY(sv_file_share(&wanted->file, err));
     sv_index *index = NULL;
-    sv_status status = sv_index_open(wanted->subject, sv_cached_value(file), &index, err);
-    sv_cached_release(file);
+    sv_status status = sv_index_open(wanted->subject, wanted->file, &index, err);
     *value = index;
     return status;
 }
@@ -105,10 +87,10 @@ sv_status sv_disk_index_pin(const char *directory, const sv_index_subject *subje
     sv_buffer_free(&path);
     SV_TRY(status);
 
-    wanted.key = (sv_cache_key){.kind = &indexes,
-                                .owner = source->file->id,
-                                .part = {sv_index_subject_hash(subject), wanted.file->version}};
-    status = sv_cache_get(&wanted.key, load_index, &wanted, out, err);
+    sv_cache_key key = {.kind = &indexes,
+                        .owner = source->file->id,
+                        .part = {sv_index_subject_hash(subject), wanted.file->version}};
+    status = sv_cache_get(&key, load_index, &wanted, out, err);
     sv_file_release(wanted.file);
     return status;
 }

@@ -104,6 +104,31 @@ void sv_file_release(sv_file *file)
         sv_free(self->block);
 }
 
+static void release_file(void *value)
+{
+    sv_file_release(value);
+}
+
+static sv_status retain_file(void *context, void **value, sv_error *err)
+{
+    (void)err;
+    *value = sv_file_retain(context);
+    return SV_OK;
+}
+
+sv_status sv_file_share(sv_file **file, sv_error *err)
+{
+    static const sv_cache_kind kind = {.destroy = release_file};
+    sv_cache_key key = {.kind = &kind, .part = {(*file)->version}};
+    sv_cached *pin = NULL;
+    SV_TRY(sv_cache_get(&key, retain_file, *file, &pin, err));
+    sv_file *shared = sv_file_retain(sv_cached_value(pin));
+    sv_cached_release(pin);
+    sv_file_release(*file);
+    *file = shared;
+    return SV_OK;
+}
+
 bool sv_file_is_current(const sv_file *file, const sv_waiter *waiter)
 {
     sv_object now;

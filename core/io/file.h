@@ -19,6 +19,10 @@ SV_MUST_USE sv_status sv_file_in_store(const sv_store *store, uint64_t size_byte
 sv_file *sv_file_retain(sv_file *file);
 void sv_file_release(sv_file *file); /* accepts NULL */
 
+/* Exchanges the file for the one that was shared first for the same version, since footers and data
+ * are cached by their sv_file. For callers that keep no file from one use to the next. */
+SV_MUST_USE sv_status sv_file_share(sv_file **file, sv_error *err);
+
 /* Whether the path still leads to this version. */
 bool sv_file_is_current(const sv_file *file, const sv_waiter *waiter);
 

@@ -102,7 +102,7 @@ sv_status sv_delta_choose_version(const sv_lake *lake, const sv_log_listing *log
 sv_status sv_delta_history(const sv_snapshot *snapshot, const sv_waiter *waiter, sv_buffer *to,
                            sv_error *err)
 {
-    const sv_delta *delta = (const sv_delta *)snapshot;
+    const sv_delta_snapshot *delta = (const sv_delta_snapshot *)snapshot;
     sv_log_listing log = {0};
     SV_TRY(sv_buffer_printf(to, err, SV_HISTORY_HEADINGS));
     sv_status status = sv_log_list(&delta->lake, waiter, &log, err);

@@ -20,7 +20,7 @@ static sv_status recognise(const char *path, const sv_table_options *options,
 }
 
 /* A table that was dropped and made again has other files under the same names. */
-static bool is_same_table(const sv_delta *previous, const sv_log_listing *log,
+static bool is_same_table(const sv_delta_snapshot *previous, const sv_log_listing *log,
                           const sv_waiter *waiter)
 {
     const sv_log_file *now = sv_log_find(log, previous->version, previous->newest_name);
@@ -28,7 +28,7 @@ static bool is_same_table(const sv_delta *previous, const sv_log_listing *log,
 }
 
 /* Parts can be evicted, and must then be read again; but old log files are cleaned up. */
-static bool has_all_parts(const sv_delta *previous, const sv_log_listing *log)
+static bool has_all_parts(const sv_delta_snapshot *previous, const sv_log_listing *log)
 {
     for (size_t i = 0; i < previous->lake.list_count; i++) {
         const sv_live_part *part = sv_delta_part(previous, i);
@@ -39,8 +39,8 @@ static bool has_all_parts(const sv_delta *previous, const sv_log_listing *log)
 }
 
 /* Builds on `previous`, if there is one and the commits after it are all still there. */
-static sv_status replay_log(sv_delta *delta, const sv_delta *previous, const sv_log_listing *log,
-                            const sv_waiter *waiter, sv_error *err)
+static sv_status replay_log(sv_delta_snapshot *delta, const sv_delta_snapshot *previous,
+                            const sv_log_listing *log, const sv_waiter *waiter, sv_error *err)
 {
     sv_buffer plan = {0};
     if (previous && sv_log_plan(log, previous->version, delta->version, &plan, err) != SV_OK) {
@@ -55,8 +55,8 @@ static sv_status replay_log(sv_delta *delta, const sv_delta *previous, const sv_
     return status;
 }
 
-static sv_status fill_from_log(sv_delta *delta, const sv_table_options *options,
-                               const sv_delta *previous, const sv_log_listing *log,
+static sv_status fill_from_log(sv_delta_snapshot *delta, const sv_table_options *options,
+                               const sv_delta_snapshot *previous, const sv_log_listing *log,
                                const sv_waiter *waiter, bool *is_unchanged, sv_error *err)
 {
     if (previous && !is_same_table(previous, log, waiter))
@@ -85,15 +85,16 @@ static sv_status fill(sv_lake *lake, const sv_table_options *options, const sv_l
     sv_log_listing log = {0};
     sv_status status = sv_log_list(lake, waiter, &log, err);
     if (status == SV_OK)
-        status = fill_from_log((sv_delta *)lake, options, (const sv_delta *)previous, &log, waiter,
-                               is_unchanged, err);
+        status =
+            fill_from_log((sv_delta_snapshot *)lake, options, (const sv_delta_snapshot *)previous,
+                          &log, waiter, is_unchanged, err);
     sv_arena_free(&log.arena);
     return status;
 }
 
-static sv_status walk_part(sv_walk *walk, sv_error *err)
+static sv_status walk_part(sv_lake_walk *walk, sv_error *err)
 {
-    const sv_live_part *live = sv_delta_part((const sv_delta *)walk->lake, walk->list);
+    const sv_live_part *live = sv_delta_part((const sv_delta_snapshot *)walk->lake, walk->list);
     sv_cached *pin = NULL;
     SV_TRY(sv_actions_pin(&(sv_part_source){walk->lake, live->file, live->position, walk->waiter},
                           &pin, err));
@@ -123,14 +124,14 @@ static sv_status load(const char *path, const sv_table_options *options,
                                           .summarise = sv_delta_summarise,
                                           .constants = sv_delta_constants,
                                           .find_deletes = sv_delta_find_deletes};
-    static const sv_lake_kind kind = {&sv_delta_source, &format, sizeof(sv_delta), fill};
+    static const sv_lake_kind kind = {&sv_delta_source, &format, sizeof(sv_delta_snapshot), fill};
     return sv_lake_load(&kind, path, options, previous, waiter, out, err);
 }
 
 /* All of the log counts, since history.txt shows every commit. */
 static sv_status add_log_access(sv_lake_access *access, sv_error *err)
 {
-    const sv_delta *delta = (const sv_delta *)access->lake;
+    const sv_delta_snapshot *delta = (const sv_delta_snapshot *)access->lake;
     sv_log_listing log = {0};
     sv_status status = sv_log_list(access->lake, access->waiter, &log, err);
     for (size_t i = 0; status == SV_OK && i < log.count; i++)
@@ -151,7 +152,7 @@ static sv_status check_access(const sv_snapshot *snapshot, const sv_waiter *wait
 
 static void destroy(sv_snapshot *snapshot)
 {
-    sv_delta *delta = (sv_delta *)snapshot;
+    sv_delta_snapshot *delta = (sv_delta_snapshot *)snapshot;
     for (size_t i = 0; i < delta->lake.list_count; i++)
         sv_file_release(sv_delta_part(delta, i)->file);
     sv_buffer_free(&delta->parts);

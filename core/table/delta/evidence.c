@@ -40,7 +40,7 @@ static sv_status read_partition_value(const sv_lake_entry *entry, const sv_field
 sv_status sv_delta_constants(const sv_lake *lake, const sv_candidate *file, sv_arena *arena,
                              sv_buffer *to, sv_error *err)
 {
-    const sv_delta *delta = (const sv_delta *)lake;
+    const sv_delta_snapshot *delta = (const sv_delta_snapshot *)lake;
     for (size_t i = 0; i < delta->partition_count; i++) {
         sv_constant constant = {.field = delta->partition_columns[i]};
         bool is_null = false;

@@ -21,7 +21,7 @@ typedef struct {
 } digest;
 
 typedef struct {
-    sv_delta *delta;
+    sv_delta_snapshot *delta;
     const sv_waiter *waiter;
     sv_buffer digests;
     size_t first_unread;
@@ -229,7 +229,7 @@ static sv_status keep_live(replay *self, sv_live_part part, bool is_new, sv_erro
     return SV_OK;
 }
 
-static sv_status keep_newest_actions(sv_delta *delta, sv_json protocol, sv_json metadata,
+static sv_status keep_newest_actions(sv_delta_snapshot *delta, sv_json protocol, sv_json metadata,
                                      sv_error *err)
 {
     sv_arena *arena = &delta->lake.public.arena;
@@ -278,10 +278,10 @@ static sv_status apply_digest(replay *self, const digest *one, sv_error *err)
     return keep_newest_actions(self->delta, one->protocol, one->metadata, err);
 }
 
-static sv_status apply_all(replay *self, const sv_delta *previous, size_t log_file_count,
+static sv_status apply_all(replay *self, const sv_delta_snapshot *previous, size_t log_file_count,
                            sv_error *err)
 {
-    sv_delta *delta = self->delta;
+    sv_delta_snapshot *delta = self->delta;
     const digest *newest = digest_at(self, log_file_count - 1);
     delta->newest = sv_file_retain(newest->file);
     if (!(delta->newest_name =
@@ -300,7 +300,7 @@ static sv_status apply_all(replay *self, const sv_delta *previous, size_t log_fi
     return keep_newest_actions(delta, previous->protocol, previous->metadata, err);
 }
 
-sv_status sv_delta_replay(sv_delta *delta, const sv_delta *previous,
+sv_status sv_delta_replay(sv_delta_snapshot *delta, const sv_delta_snapshot *previous,
                           const sv_log_file *const *files, size_t count, const sv_waiter *waiter,
                           sv_error *err)
 {

@@ -152,7 +152,7 @@ static sv_field *find_column(const sv_schema *schema, const char *name)
     return NULL;
 }
 
-static sv_status find_partition_columns(sv_delta *delta, sv_json names, sv_error *err)
+static sv_status find_partition_columns(sv_delta_snapshot *delta, sv_json names, sv_error *err)
 {
     sv_lake *lake = &delta->lake;
     sv_arena *arena = &lake->public.arena;
@@ -179,7 +179,8 @@ static sv_status find_partition_columns(sv_delta *delta, sv_json names, sv_error
                        : SV_OK;
 }
 
-sv_status sv_delta_make_schema(sv_delta *delta, const sv_table_options *options, sv_error *err)
+sv_status sv_delta_make_schema(sv_delta_snapshot *delta, const sv_table_options *options,
+                               sv_error *err)
 {
     sv_lake *lake = &delta->lake;
     builder self = {.arena = &lake->schema.arena};

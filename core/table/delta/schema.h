@@ -6,8 +6,8 @@
 enum { SV_DECLARED_BINARY = 1 };
 
 /* Works from the snapshot's protocol and metadata actions. */
-SV_MUST_USE sv_status sv_delta_make_schema(sv_delta *delta, const sv_table_options *options,
-                                           sv_error *err);
+SV_MUST_USE sv_status sv_delta_make_schema(sv_delta_snapshot *delta,
+                                           const sv_table_options *options, sv_error *err);
 
 /* The name under which partition values and statistics know a field. */
 static inline const char *sv_physical_name(const sv_field *field)

@@ -30,9 +30,9 @@ typedef struct {
     sv_json protocol, metadata; /* the actions in force */
     const sv_field **partition_columns;
     size_t partition_count;
-} sv_delta;
+} sv_delta_snapshot;
 
-static inline const sv_live_part *sv_delta_part(const sv_delta *delta, size_t index)
+static inline const sv_live_part *sv_delta_part(const sv_delta_snapshot *delta, size_t index)
 {
     return (const sv_live_part *)delta->parts.data + index;
 }

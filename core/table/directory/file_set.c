@@ -52,33 +52,6 @@ static bool reuse_previous(const search *self, size_t index, const char *path,
     return true;
 }
 
-static void release_file(void *value)
-{
-    sv_file_release(value);
-}
-
-static sv_status retain_file(void *context, void **value, sv_error *err)
-{
-    (void)err;
-    *value = sv_file_retain(context);
-    return SV_OK;
-}
-
-/* Footers and data are cached by their sv_file. A table that is listed anew for each view keeps
- * none itself, so it exchanges each for the one that was made first for the same version. */
-static sv_status share_file(sv_file **file, sv_error *err)
-{
-    static const sv_cache_kind kind = {.destroy = release_file};
-    sv_cache_key key = {.kind = &kind, .part = {(*file)->version}};
-    sv_cached *pin = NULL;
-    SV_TRY(sv_cache_get(&key, retain_file, *file, &pin, err));
-    sv_file *shared = sv_file_retain(sv_cached_value(pin));
-    sv_cached_release(pin);
-    sv_file_release(*file);
-    *file = shared;
-    return SV_OK;
-}
-
 static sv_status describe(const search *self, const sv_found *found, const char *path,
                           sv_object *out, sv_error *err)
 {
@@ -136,7 +109,7 @@ static sv_status add_files(const search *self, const new_files *made, sv_error *
         files[i]->version = XXH3_64bits_withSeed(file->name, strlen(file->name), files[i]->version);
     }
     for (size_t i = 0; self->tree->listing_owner && i < made->count; i++)
-        SV_TRY(share_file(&self->set->files[made->indexes[i]].file, err));
+        SV_TRY(sv_file_share(&self->set->files[made->indexes[i]].file, err));
     return SV_OK;
 }
 

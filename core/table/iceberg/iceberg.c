@@ -34,7 +34,7 @@ static sv_status recognise(const char *path, const sv_table_options *options,
     return status;
 }
 
-static sv_status visit_entries(sv_walk *walk, const sv_manifest *manifest, const sv_part *part,
+static sv_status visit_entries(sv_lake_walk *walk, const sv_manifest *manifest, const sv_part *part,
                                sv_error *err)
 {
     for (size_t i = 0; i < sv_part_entry_count(part); i++) {
@@ -50,7 +50,7 @@ static sv_status visit_entries(sv_walk *walk, const sv_manifest *manifest, const
     return SV_OK;
 }
 
-static sv_status visit_parts(sv_walk *walk, const sv_manifest *manifest, sv_file *file,
+static sv_status visit_parts(sv_lake_walk *walk, const sv_manifest *manifest, sv_file *file,
                              sv_error *err)
 {
     sv_part_source source = {walk->lake, file, 0, walk->waiter};
@@ -72,7 +72,7 @@ static sv_status visit_parts(sv_walk *walk, const sv_manifest *manifest, sv_file
     return SV_OK;
 }
 
-static sv_status visit_manifest(sv_walk *walk, const char *location, uint64_t recorded_bytes,
+static sv_status visit_manifest(sv_lake_walk *walk, const char *location, uint64_t recorded_bytes,
                                 sv_error *err)
 {
     sv_file *file = NULL;
@@ -83,7 +83,7 @@ static sv_status visit_manifest(sv_walk *walk, const char *location, uint64_t re
     return status;
 }
 
-static sv_status walk_manifest(sv_walk *walk, sv_error *err)
+static sv_status walk_manifest(sv_lake_walk *walk, sv_error *err)
 {
     const sv_manifest *manifest = sv_iceberg_manifest(walk->lake, walk->list);
     bool may_match = true;
@@ -105,7 +105,7 @@ static sv_status walk_manifest(sv_walk *walk, sv_error *err)
     return status;
 }
 
-static void prefetch_manifest(const sv_walk *walk)
+static void prefetch_manifest(const sv_lake_walk *walk)
 {
     const sv_manifest *manifest = sv_iceberg_manifest(walk->lake, walk->list);
     sv_arena arena = {0};

@@ -14,7 +14,7 @@ static const bool IS_MARK[256] = {
 
 SV_INLINE void advance(sv_bytes *text, size_t count)
 {
-    *text = (sv_bytes){text->data + count, text->size - count};
+    *text = sv_bytes_skip(*text, count);
 }
 
 SV_INLINE bool is_space(uint8_t byte)

@@ -28,11 +28,6 @@ static inline bool sv_json_is_string(sv_json value)
     return value.size && *value.data == '"';
 }
 
-static inline bool sv_json_is_true(sv_json value)
-{
-    return value.size && *value.data == 't';
-}
-
 /* Whether it is neither absent nor null. */
 static inline bool sv_json_is_set(sv_json value)
 {

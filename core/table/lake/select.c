@@ -58,7 +58,7 @@ static sv_status judge(const sv_subject *subject, const sv_filter *filter, bool 
     return SV_OK;
 }
 
-static sv_status judge_entry(const sv_walk *walk, const sv_lake_entry *entry, bool *may_match,
+static sv_status judge_entry(const sv_lake_walk *walk, const sv_lake_entry *entry, bool *may_match,
                              sv_error *err)
 {
     sv_arena scratch = {0};
@@ -69,12 +69,12 @@ static sv_status judge_entry(const sv_walk *walk, const sv_lake_entry *entry, bo
     return status;
 }
 
-sv_status sv_walk_may_match(const sv_walk *walk, bool *out, sv_error *err)
+sv_status sv_walk_may_match(const sv_lake_walk *walk, bool *out, sv_error *err)
 {
     return judge_entry(walk, NULL, out, err);
 }
 
-sv_status sv_walk_visit(sv_walk *walk, const sv_lake_entry *entry, sv_error *err)
+sv_status sv_walk_visit(sv_lake_walk *walk, const sv_lake_entry *entry, sv_error *err)
 {
     bool may_match;
     SV_TRY(judge_entry(walk, entry, &may_match, err));
@@ -92,7 +92,7 @@ sv_status sv_walk_visit(sv_walk *walk, const sv_lake_entry *entry, sv_error *err
     return sv_buffer_append(&walk->candidates, &kept, sizeof kept, err);
 }
 
-static void clear_walk(sv_walk *walk)
+static void clear_walk(sv_lake_walk *walk)
 {
     sv_arena_free(&walk->arena);
     sv_buffer_free(&walk->candidates);
@@ -102,7 +102,7 @@ static void clear_walk(sv_walk *walk)
 static sv_status run_walk(void *context, size_t index, sv_error *err)
 {
     const sv_candidates *all = context;
-    sv_walk *walk = &all->walks[index];
+    sv_lake_walk *walk = &all->walks[index];
     const sv_lake_format *format = walk->lake->format;
     for (size_t i = index;
          format->prefetch && i < sv_lake_prefetch_end(walk->lake, index, all->walk_count); i++)
@@ -123,7 +123,7 @@ static sv_status merge_walks(sv_candidates *self, sv_error *err)
         count += self->walks[i].candidates.size / sizeof(sv_candidate);
     if (!(self->items = sv_alloc_array(count, sizeof(sv_candidate))))
         return sv_fail_memory(err);
-    for (sv_walk *walk = self->walks; walk < self->walks + self->walk_count; walk++) {
+    for (sv_lake_walk *walk = self->walks; walk < self->walks + self->walk_count; walk++) {
         if (walk->candidates.size)
             memcpy(self->items + self->count, walk->candidates.data, walk->candidates.size);
         self->count += walk->candidates.size / sizeof(sv_candidate);
@@ -139,14 +139,14 @@ static sv_status merge_walks(sv_candidates *self, sv_error *err)
 sv_status sv_lake_gather(const sv_lake *lake, size_t first_list, size_t list_count,
                          const sv_table_request *request, sv_candidates *out, sv_error *err)
 {
-    if (!(out->walks = sv_alloc_array(list_count, sizeof(sv_walk))))
+    if (!(out->walks = sv_alloc_array(list_count, sizeof(sv_lake_walk))))
         return sv_fail_memory(err);
     const sv_filter *filter = request->off & 1U << SV_STEP_MANIFEST ? NULL : request->filter;
     for (; out->walk_count < list_count; out->walk_count++)
-        out->walks[out->walk_count] = (sv_walk){.lake = lake,
-                                                .list = first_list + out->walk_count,
-                                                .filter = filter,
-                                                .waiter = request->waiter};
+        out->walks[out->walk_count] = (sv_lake_walk){.lake = lake,
+                                                     .list = first_list + out->walk_count,
+                                                     .filter = filter,
+                                                     .waiter = request->waiter};
     SV_TRY(sv_parallel_for(list_count, run_walk, out, request->waiter, err));
     return merge_walks(out, err);
 }

@@ -20,7 +20,7 @@ typedef struct {
     sv_pruned pruned;
     sv_arena arena;
     sv_buffer candidates;
-} sv_walk;
+} sv_lake_walk;
 
 /* Some rows to judge: one file's, or without an entry all of a list's. */
 typedef struct {
@@ -32,10 +32,10 @@ typedef struct {
 
 typedef struct sv_lake_format {
     /* Calls sv_walk_visit for each live entry of walk->list. */
-    sv_status (*walk)(sv_walk *walk, sv_error *err);
+    sv_status (*walk)(sv_lake_walk *walk, sv_error *err);
 
     /* Starts to fetch what `walk` will read from a remote store. May be NULL. */
-    void (*prefetch)(const sv_walk *walk);
+    void (*prefetch)(const sv_lake_walk *walk);
 
     /* The location (files.h) that a recorded path stands for; NULL on failure. */
     const char *(*locate)(const sv_lake *lake, const char *path, sv_arena *arena);
@@ -58,17 +58,17 @@ typedef struct sv_lake_format {
 } sv_lake_format;
 
 /* Keeps the entry if the filter may need it. */
-SV_MUST_USE sv_status sv_walk_visit(sv_walk *walk, const sv_lake_entry *entry, sv_error *err);
+SV_MUST_USE sv_status sv_walk_visit(sv_lake_walk *walk, const sv_lake_entry *entry, sv_error *err);
 
 /* Whether the filter may need anything in the list, by what is known of it as a whole. */
-SV_MUST_USE sv_status sv_walk_may_match(const sv_walk *walk, bool *out, sv_error *err);
+SV_MUST_USE sv_status sv_walk_may_match(const sv_lake_walk *walk, bool *out, sv_error *err);
 
 /* The candidates of some lists, in the order of their locations. Zeroed, it is empty. */
 typedef struct {
     sv_candidate *items;
     size_t count;
     sv_pruned pruned;
-    sv_walk *walks;
+    sv_lake_walk *walks;
     size_t walk_count;
 } sv_candidates;
 
