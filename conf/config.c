@@ -3,6 +3,7 @@
 
 #include <libgen.h>
 #include <limits.h>
+#include <stdlib.h>
 
 #include "conf/keys.h"
 #include "conf/text_file.h"
@@ -82,18 +83,6 @@ static void point_to_lists(loader *self)
     settings->view_count = self->views.size / sizeof *settings->views;
 }
 
-/* The origin of the section of this kind and name, or NULL. */
-static const char *find_section(const sv_settings *settings, sv_section_kind kind, const char *name)
-{
-    for (size_t i = 0; kind == SV_SECTION_TABLE && i < settings->table_count; i++)
-        if (!strcmp(settings->tables[i].name, name))
-            return settings->tables[i].origin;
-    for (size_t i = 0; kind == SV_SECTION_VIEW && i < settings->view_count; i++)
-        if (!strcmp(settings->views[i].name, name))
-            return settings->views[i].origin;
-    return NULL;
-}
-
 static sv_status start_named_section(loader *self, const char *name, size_t line, sv_error *err)
 {
     sv_settings *settings = self->target.settings;
@@ -105,9 +94,6 @@ static sv_status start_named_section(loader *self, const char *name, size_t line
                        "a %s's name is a directory's: no \"/\", no leading \".\" and at most %d "
                        "bytes",
                        word, NAME_MAX);
-    const char *earlier = find_section(settings, self->section, name);
-    if (earlier)
-        return sv_fail(err, SV_INVALID, "[%s %s] is already at %s", word, name, earlier);
     SV_TRY(note_origin(self, line, err));
     if (self->section == SV_SECTION_TABLE) {
         sv_table_settings table = {.name = name, .origin = self->target.origin};
@@ -151,20 +137,55 @@ static sv_status start_section(void *context, const char *header, size_t line, s
     return start_named_section(self, name, line, err);
 }
 
-/* A view may take the name of its own table, and so hide it, but not that of another table. */
-static sv_status check_views(const sv_settings *settings, sv_error *err)
+typedef struct {
+    const char *name, *origin;
+    const sv_view_settings *view; /* NULL for a table */
+    size_t number;                /* tables come first, and each kind in the file's order */
+} named_section;
+
+static int compare_sections(const void *left, const void *right)
 {
-    for (size_t i = 0; i < settings->view_count; i++) {
-        const sv_view_settings *view = &settings->views[i];
-        if (!view->table)
-            return sv_fail(err, SV_INVALID, "%s: [view %s] needs \"table = NAME\"", view->origin,
-                           view->name);
-        const char *table = find_section(settings, SV_SECTION_TABLE, view->name);
-        if (table && strcmp(view->table, view->name) != 0)
-            return sv_fail(err, SV_INVALID, "%s: [view %s] has the name of the table at %s",
-                           view->origin, view->name, table);
-    }
+    const named_section *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+/* A view may take the name of its own table, and so hide it, but not that of another table. */
+static sv_status check_section(const named_section *one, const named_section *before, sv_error *err)
+{
+    bool is_namesake = before && !strcmp(before->name, one->name);
+    if (is_namesake && !before->view == !one->view)
+        return sv_fail(err, SV_INVALID, "%s: [%s %s] is already at %s", one->origin,
+                       one->view ? "view" : "table", one->name, before->origin);
+    if (one->view && !one->view->table)
+        return sv_fail(err, SV_INVALID, "%s: [view %s] needs \"table = NAME\"", one->origin,
+                       one->name);
+    if (is_namesake && one->view && strcmp(one->view->table, one->name) != 0)
+        return sv_fail(err, SV_INVALID, "%s: [view %s] has the name of the table at %s",
+                       one->origin, one->name, before->origin);
     return SV_OK;
+}
+
+/* Sorts them by name, since a generated file may have very many. */
+static sv_status check_sections(const sv_settings *settings, sv_error *err)
+{
+    size_t count = 0;
+    named_section *all =
+        sv_alloc_array(settings->table_count + settings->view_count + 1, sizeof *all);
+    if (!all)
+        return sv_fail_memory(err);
+    for (size_t i = 0; i < settings->table_count; i++, count++)
+        all[count] =
+            (named_section){settings->tables[i].name, settings->tables[i].origin, NULL, count};
+    for (size_t i = 0; i < settings->view_count; i++, count++)
+        all[count] = (named_section){settings->views[i].name, settings->views[i].origin,
+                                     &settings->views[i], count};
+    qsort(all, count, sizeof *all, compare_sections);
+    sv_status status = SV_OK;
+    for (size_t i = 0; status == SV_OK && i < count; i++)
+        status = check_section(&all[i], i ? &all[i - 1] : NULL, err);
+    sv_free(all);
+    return status;
 }
 
 static sv_status load_text(loader *self, const char *text, sv_error *err)
@@ -185,7 +206,8 @@ static sv_status load_text(loader *self, const char *text, sv_error *err)
     }
     settings->tables = sv_arena_copy(&settings->arena, self->tables.data, self->tables.size);
     settings->views = sv_arena_copy(&settings->arena, self->views.data, self->views.size);
-    return settings->tables && settings->views ? check_views(settings, err) : sv_fail_memory(err);
+    return settings->tables && settings->views ? check_sections(settings, err)
+                                               : sv_fail_memory(err);
 }
 
 sv_status sv_config_load(const char *path, sv_settings *settings, sv_error *err)
