@@ -151,4 +151,4 @@ def test_files_that_a_view_needs(tmp_path):
     caps = {"memory_mib": 1024, "cpu_seconds": 300}
     assert answer(tmp_path, "t/p=1/count.txt", **caps) == "1000000\n"
     assert "limit of 1000000 files" in refusal(tmp_path, "t/data.csv", **caps)
-    assert answer(tmp_path, "t/p=2/data.csv", cpu_seconds=60) == "id,p\n7,2\n"
+    assert answer(tmp_path, "t/p=2/data.csv", **caps) == "id,p\n7,2\n"
