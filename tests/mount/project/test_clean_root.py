@@ -38,7 +38,7 @@ USERS = {
     "DuckDB, pandas, Polars": "text/test_receivers.py::test_parquet_readers",
     "cobc, gfortran, Rscript": "text/test_recipes.py",
     "awk, grep, xargs, deltalake": "project/test_docs.py::test_examples",
-    "findmnt, mount, unshare": "project/test_docs.py::test_fstab_line",
+    "findmnt, mount, unshare": "project/test_docs.py::test_fstab_line_mounts_for_everyone",
     "setpriv": "mysql/test_mysql_access.py",
     "MariaDB, openssl": "mysql/test_mysql_connections.py::test_tls",
     "cc, ldd": "storage/test_slow_source.py::test_a_small_budget_only_means_less_reading_ahead",
