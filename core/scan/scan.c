@@ -96,6 +96,7 @@ void sv_scan_close(sv_scan *scan)
         return;
     for (size_t slice = 0; slice < scan->slices.count; slice++) {
         const sv_slice_state *state = &scan->slices.items[slice];
+        /* A shared selection stays for later scans, unless its count alone tells its rows. */
         if (state->matches == SV_UNCOUNTED || (shares_selections(scan) && is_partial(state)))
             continue;
         sv_cache_key key = selection_key(scan, slice);
@@ -263,7 +264,7 @@ static sv_status load_selection(void *context, void **value, sv_error *err)
     return status;
 }
 
-/* Also notes how many rows match. */
+/* Also notes how many rows match, or fails with SV_STALE if another number was noted before. */
 static sv_status pin_selection(slice_of_scan wanted, sv_cached **out, sv_error *err)
 {
     const sv_slices *slices = &wanted.scan->slices;

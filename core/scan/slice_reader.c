@@ -47,8 +47,7 @@ static sv_status decode_column(void *context, size_t column, sv_error *err)
             sv_slices_context(sv_scan_slices(self->scan), self->slice, &self->io);
         sv_chunk chunk = {self->file, where.region, self->columns.items[column].field, where.io};
         sv_decoder *opened = NULL;
-        /* Where a view takes whole runs of rows, as of a partition, its siblings want other pages.
-         */
+        /* Only scattered rows share their pages with the rows of sibling views. */
         bool is_hot = sv_history_note_read(&where, chunk.field) ||
                       (where.query->has_siblings && self->hint.picks);
         SV_TRY(self->file->ops->open_decoder(&chunk, is_hot ? &self->hot_hint : &self->hint,

@@ -117,7 +117,8 @@ static bool is_worth_converting(const sv_pq_collector *c, size_t lookup_count)
            SV_MAX(c->looked_up_count + lookup_count, c->expected_count) >= length / CONVERTED_SHARE;
 }
 
-/* Where a few codes are all that will be looked up, the entries after the last are not needed. */
+/* If these few codes are all that will be looked up, the page is decompressed only as far as the
+ * largest. Should more codes come after all, the whole page replaces that part. */
 static sv_status pin_dictionary_page(sv_pq_collector *c, const uint32_t *codes, size_t count,
                                      sv_error *err)
 {

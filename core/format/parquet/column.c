@@ -399,7 +399,6 @@ void sv_pq_column_close(sv_pq_column *column)
     if (!column)
         return;
     sv_spill_record_held(&column->held_bytes, 0);
-
     sv_pq_collector_free(&column->collector);
     sv_cached_release(column->pin);
     sv_pq_page_finder_close(&column->finder);
