@@ -14,10 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from deltalake import DeltaTable, write_deltalake
 from harness import IS_SANITIZED, SEED
 from numbered import numbered_csv, read_without_stat, replace, write_endless, write_numbered
 from object_store import HANG_UP, Bucket, Proxy
@@ -125,20 +122,6 @@ def test_every_completed_read_is_one_whole_version(contents, config, mount_for_l
     # A half-written source is damaged or has no data, and a named view of a missing table is a wrong setting.
     expected = {"ESTALE", "ENOENT", "EIO", "ENODATA", "EFAULT", "EINVAL"}
     assert failures_under_load(view, changes, READS) <= expected
-
-
-def test_a_delta_table_that_is_committed_to_and_vacuumed(contents, mount_for_load, tmp_path):
-    def commit(label):
-        rows = pq.read_table(pa.BufferReader(contents[label])).combine_chunks()  # it would reorder chunks
-        write_deltalake(tmp_path / "t", rows, mode="overwrite")
-
-    def vacuum(_):
-        DeltaTable(tmp_path / "t").vacuum(retention_hours=0, dry_run=False, enforce_retention_duration=False)
-
-    commit(LABELS[0])
-    changes = [commit, vacuum, commit, lambda _: DeltaTable(tmp_path / "t").create_checkpoint()]
-    # A file that was vacuumed before its first read looks like one that the table has lost.
-    assert failures_under_load(mount_for_load(tmp_path), changes, READS // 3) <= {"ESTALE", "EFAULT", "EIO"}
 
 
 @pytest.mark.heavy

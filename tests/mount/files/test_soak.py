@@ -39,10 +39,8 @@ SECONDS = float(os.environ.get("SOAK_SECONDS", "2"))
 PAUSE_SECONDS = float(os.environ.get("SOAK_PAUSE", "0.5"))
 IS_LONG = SECONDS >= 60  # enough to warm up first, and to wait until idle files are closed
 READERS = 64
-MOST_IDLE_FILES, MOST_SOCKETS = (
-    64,
-    64 + 8,
-)  # the daemon's pools: of files, and of S3's and MySQL's connections
+MOST_IDLE_FILES = 64
+MOST_SOCKETS = 64 + 8  # the daemon's pools for S3 and for MySQL
 LIMIT_MIB, LEAST_LIMIT_MIB = 48, 4
 NAMED_BOUND = 20  # each table's named view shows the rows whose k is below it
 SORT = "@sort.-id"
@@ -257,13 +255,9 @@ class Soak:
         for job in jobs:
             job.result()
 
-    def check_last_versions(self):
-        for name, table in self.tables.items():
-            expected = sorted([HEADER, *map(as_line, version_rows(table.versions[-1]))])
-            wait_until(
-                lambda: sorted(self.view.read(f"{name}/data.csv").splitlines()) == expected,  # noqa: B023
-                f"{name} shows its last version",
-            )
+    def shows_last_version(self, name):
+        expected = [HEADER, *map(as_line, version_rows(self.tables[name].versions[-1]))]
+        return sorted(self.view.read(f"{name}/data.csv").splitlines()) == sorted(expected)
 
     def descriptors(self):
         """How many of each kind the daemon has open."""
@@ -278,9 +272,9 @@ class Soak:
     def come_to_rest(self):
         """Returns the resident KiB and the descriptors, once a tiny budget has emptied the caches. Had any
         of the budget leaked, reading within that would fail."""
-        self.check_last_versions()
+        eventually(lambda: all(map(self.shows_last_version, self.tables)))
         self.reload(LEAST_LIMIT_MIB)
-        self.check_last_versions()
+        assert all(map(self.shows_last_version, self.tables))
         self.reload(1)
         wait_until(lambda: not self.descriptors()["temporary"], "every temporary file is closed")
         most_files = 0 if IS_LONG else MOST_IDLE_FILES
