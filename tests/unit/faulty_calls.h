@@ -24,9 +24,10 @@ static inline bool inject_call_fault(uint64_t nth, bool is_lasting)
 
 static bool is_call_due_to_fail(void)
 {
-    if (call_countdown && atomic_fetch_sub(&call_countdown, 1) == 1)
-        return call_fault_struck = true;
-    return call_fault_struck && call_fault_is_lasting;
+    bool is_due = call_countdown && atomic_fetch_sub(&call_countdown, 1) == 1;
+    if (is_due)
+        call_fault_struck = true;
+    return is_due || (call_fault_struck && call_fault_is_lasting);
 }
 
 /* The label gives the function the library's name, whatever the headers declare under that name. */
