@@ -190,7 +190,8 @@ static sv_status find_rows(batch *self, const sv_field *action, const char *memb
     return status;
 }
 
-/* These actions are rare and have many members, so one that they must have finds their rows. */
+/* These actions are rare and have many members, so one that they must have, if named, finds their
+ * rows. An action without it then goes unseen, so name one only where a missing action fails. */
 static sv_status read_others(batch *self, const char *name, const char *quoted_name,
                              const char *required_member, sv_error *err)
 {
@@ -199,7 +200,7 @@ static sv_status read_others(batch *self, const char *name, const char *quoted_n
     sv_row_hint rows = self->rows;
     if (!one.field)
         return SV_OK;
-    if (one.field->type.kind == SV_KIND_STRUCT)
+    if (required_member && one.field->type.kind == SV_KIND_STRUCT)
         SV_TRY(find_rows(self, one.field, required_member, &rows, err));
     sv_status status = rows.first_row < rows.end_row ? decode_rows(self, &rows, &one, err) : SV_OK;
     for (size_t row = 0; status == SV_OK && row < one.values.length; row++) {
@@ -241,7 +242,7 @@ static sv_status read_batch(batch *self, uint64_t position, sv_error *err)
         SV_TRY(read_adds(self, add, err));
     SV_TRY(read_others(self, "protocol", "\"protocol\"", "minReaderVersion", err));
     SV_TRY(read_others(self, "metaData", "\"metaData\"", "schemaString", err));
-    return read_others(self, "sidecar", "\"sidecar\"", "path", err);
+    return read_others(self, "sidecar", "\"sidecar\"", NULL, err);
 }
 
 static sv_status parse_parquet(const sv_part_source *source, sv_part *out, sv_error *err)

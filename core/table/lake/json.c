@@ -181,7 +181,7 @@ SV_INLINE sv_json take_value(sv_bytes *text)
     else if (at < end && (*at == '{' || *at == '['))
         at = container_end(at, end);
     else
-        while (at<end && * at> ' ' && *at != ',' && !IS_MARK[*at])
+        while (at != end && *at > ' ' && *at != ',' && !IS_MARK[*at])
             at++;
     sv_json value = {text->data, (size_t)(at - text->data)};
     advance(text, value.size);
