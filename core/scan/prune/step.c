@@ -11,14 +11,20 @@ sv_status sv_planner_open_rows(const sv_planner *planner, size_t node, sv_verdic
     }
 }
 
+/* What follows for a node from news of one child. The node already knows the rows that any other
+ * child decides alone, so the others are asked only while some row needs all of them to agree. */
 static sv_status combine_children(const sv_planner *planner, const sv_filter_node *node,
-                                  sv_verdicts *out, sv_error *err)
+                                  size_t changed_child, sv_verdicts *out, sv_error *err)
 {
     bool is_and = node->filter->kind == SV_FILTER_AND;
-    SV_TRY(sv_verdicts_extend(out, planner->row_count, is_and ? SV_ALL : SV_NONE, err));
-    for (size_t i = 0; i < node->filter->child_count; i++)
+    sv_verdict unanimous = is_and ? SV_ALL : SV_NONE;
+    size_t count = node->filter->child_count;
+    SV_TRY(sv_verdicts_extend(out, planner->row_count, unanimous, err));
+    for (size_t i = 0; i < count && sv_planner_count(planner, out, unanimous) > 0; i++) {
+        size_t child = node->first_child + (changed_child - node->first_child + i) % count;
         SV_TRY(sv_verdicts_merge(out, is_and ? SV_MERGE_AND : SV_MERGE_OR,
-                                 &planner->plan->verdicts[node->first_child + i], err));
+                                 &planner->plan->verdicts[child], err));
+    }
     return SV_OK;
 }
 
@@ -33,7 +39,7 @@ sv_status sv_planner_learn(sv_planner *planner, size_t node, const sv_verdicts *
     size_t parent = planner->where.program->nodes[node].parent;
     sv_verdicts combined = {0};
     sv_status status =
-        combine_children(planner, &planner->where.program->nodes[parent], &combined, err);
+        combine_children(planner, &planner->where.program->nodes[parent], node, &combined, err);
     if (status == SV_OK)
         status = sv_planner_learn(planner, parent, &combined, err);
     sv_verdicts_free(&combined);
