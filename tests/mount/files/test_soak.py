@@ -42,8 +42,6 @@ READERS = 64
 MOST_IDLE_FILES = 64
 MOST_SOCKETS = 64 + 8  # the daemon's pools for S3 and for MySQL
 LIMIT_MIB, LEAST_LIMIT_MIB = 48, 4
-OVERHEAD_MIB = 32 + 16  # the second part is for the libraries and threads of S3 and MySQL
-FRAGMENTS_MIB = 12  # freed memory that malloc cannot give back; an hour adds about 8
 NAMED_BOUND = 20  # each table's named view shows the rows whose k is below it
 SORT = "@sort.-id"
 SHAPES = [".", ".", SORT, "@distinct", "@sample.1"]  # none changes the set of rows
@@ -303,5 +301,5 @@ def test_every_read_is_one_whole_version_and_usage_ends_level(tmp_path, mount, r
     assert all(soak.outcomes[name, "checked"] for name in soak.tables)
     assert late["sockets"] <= MOST_SOCKETS and late["others"] <= early["others"]
     assert not list((tmp_path / "temporary").iterdir())
-    assert IS_SANITIZED or peak_kib < (LIMIT_MIB + OVERHEAD_MIB) * 1024
-    assert IS_SANITIZED or not IS_LONG or late_kib < early_kib + FRAGMENTS_MIB * 1024
+    assert IS_SANITIZED or peak_kib < (LIMIT_MIB + 32) * 1024
+    assert IS_SANITIZED or not IS_LONG or late_kib < early_kib + 8192
