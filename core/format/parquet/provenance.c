@@ -71,6 +71,7 @@ static bool loses_floats_after_nan(sv_pq_provenance by)
 bool sv_pq_trusts_bounds(sv_pq_provenance by, const sv_pq_leaf *leaf, bool has_dictionary)
 {
     const sv_type *type = &leaf->field->type;
+    /* These writers compared bytes and unsigned integers as signed. */
     bool compared_signed = is_early_java(by) || is_before(by, SV_PQ_BY_CPP, SV_RELEASE(1, 3, 0));
     if (compared_signed && (leaf->physical >= SV_PQ_BYTE_ARRAY || type->is_unsigned))
         return false;
@@ -80,6 +81,7 @@ bool sv_pq_trusts_bounds(sv_pq_provenance by, const sv_pq_leaf *leaf, bool has_d
         return false;
     if (has_dictionary && by.program == SV_PQ_BY_FASTPARQUET) /* by the order of categories */
         return false;
+    /* Old Arrow's bounds of dictionary-encoded strings can leave out values. */
     return !(has_dictionary && leaf->physical == SV_PQ_BYTE_ARRAY && is_arrow_before(by, 12));
 }
 
@@ -99,6 +101,7 @@ bool sv_pq_trusts_no_nulls(sv_pq_provenance by, bool has_dictionary)
     return counts_nulls(by) && !(has_dictionary && by.program == SV_PQ_BY_POLARS);
 }
 
+/* Polars counts more NULLs than there are. */
 bool sv_pq_trusts_all_nulls(sv_pq_provenance by)
 {
     return counts_nulls(by) && by.program != SV_PQ_BY_POLARS;
