@@ -12,9 +12,14 @@ typedef struct {
     sv_buffer entry; /* empty if there is none */
 } run;
 
-static const run *runs_end(const sv_outlines *outlines)
+static size_t run_count(const sv_outlines *outlines)
 {
-    return (const run *)outlines->runs.data + outlines->runs.size / sizeof(run);
+    return outlines->runs.size / sizeof(run);
+}
+
+static run *run_at(const sv_outlines *outlines, size_t number)
+{
+    return (run *)outlines->runs.data + number;
 }
 
 bool sv_outlines_are_valid(sv_bytes entry, size_t file_count)
@@ -100,7 +105,8 @@ static bool apply_outline(sv_outline outline, const sv_region *regions, const sv
 size_t sv_outlines_apply(const sv_outlines *outlines, sv_arena *arena)
 {
     size_t count = 0;
-    for (const run *one = (const run *)outlines->runs.data; one < runs_end(outlines); one++) {
+    for (size_t number = 0; number < run_count(outlines); number++) {
+        const run *one = run_at(outlines, number);
         if (one->entry.size == 0)
             continue;
         sv_table_file *const *files = outlines->files + one->first;
@@ -136,7 +142,8 @@ static sv_status write_entry(sv_table_file *const *files, size_t count, sv_buffe
 
 void sv_outlines_keep(const sv_outlines *outlines)
 {
-    for (const run *one = (const run *)outlines->runs.data; one < runs_end(outlines); one++) {
+    for (size_t number = 0; number < run_count(outlines); number++) {
+        const run *one = run_at(outlines, number);
         sv_buffer entry = {0};
         if (one->entry.size == 0 &&
             write_entry(outlines->files + one->first, one->count, &entry, &(sv_error){0}) == SV_OK)
@@ -147,7 +154,7 @@ void sv_outlines_keep(const sv_outlines *outlines)
 
 void sv_outlines_free(sv_outlines *outlines)
 {
-    for (run *one = (run *)outlines->runs.data; one < runs_end(outlines); one++)
-        sv_buffer_free(&one->entry);
+    for (size_t number = 0; number < run_count(outlines); number++)
+        sv_buffer_free(&run_at(outlines, number)->entry);
     sv_buffer_free(&outlines->runs);
 }
