@@ -357,7 +357,7 @@ sv_status sv_json_text(sv_json value, sv_arena *arena, sv_bytes *out, sv_error *
     uint8_t *text = sv_arena_alloc(arena, rest.size + 1, 1), *end = text;
     if (!text)
         return sv_fail_memory(err);
-    for (const uint8_t *at = rest.data, *stop = at + rest.size; at < stop;) {
+    for (const uint8_t *at = rest.data, *stop = at ? at + rest.size : NULL; at && at < stop;) {
         if (*at != '\\' || !is_string) {
             *end++ = *at++;
         } else if (at[1] == '"') { /* by far the most common, in JSON within JSON */
