@@ -76,12 +76,6 @@ static size_t max_probation_bytes(void)
     return SV_MIN(sv_memory_limit() / 8, MOST_PROBATION_BYTES);
 }
 
-/* The rest is for probation, the budget's reserve and the scans under way. */
-static size_t max_kept_bytes(void)
-{
-    return sv_memory_limit() - 4 * max_probation_bytes();
-}
-
 static uint64_t hash_key(const sv_cache_key *key)
 {
     uint64_t words[] = {(uintptr_t)key->kind, key->owner, key->scope, key->part[0], key->part[1]};
@@ -254,11 +248,13 @@ static sv_status claim(sv_cached *entry, const sv_waiter *waiter, sv_cached **ot
 }
 
 /* Call with the lock held. When scans go round more than fits, letting each page in would only
- * evict the one that is wanted next. So once such entries fill most of the budget, another may
- * replace only what has been idle for longer than it was itself. */
+ * evict the one that is wanted next. So once the budget is nearly full, and such entries have a
+ * fair share of it, another may replace only what has been idle for longer than it was itself. */
 static bool deserves_room(const sv_cached *entry)
 {
-    if (cache.kept_bytes + entry->size_bytes <= max_kept_bytes() || sv_list_is_empty(&cache.main))
+    size_t limit = sv_memory_limit(), headroom_bytes = 3 * max_probation_bytes();
+    if (sv_memory_used() <= limit - headroom_bytes || cache.kept_bytes < limit / 4 ||
+        sv_list_is_empty(&cache.main))
         return true;
     const ghost *left = ghost_of(entry->hash);
     const sv_cached *oldest = SV_ITEM_OF(cache.main.next, sv_cached, idle);

@@ -191,6 +191,18 @@ def test_the_part_of_a_table_that_fits_stays_until_another_table_is_wanted(tmp_p
     assert max([share_read("small", number) for number in range(5)][3:]) < 0.05
 
 
+@pytest.mark.heavy
+def test_part_of_a_table_stays_beside_the_text_of_large_views(tmp_path, mount):
+    rows = write_long_keys(tmp_path / "t.parquet", count=1_500_000)
+    view = mount(tmp_path, "-o", "memory_limit=256M", "-o", "threads=2")
+    costs = []
+    for bound in ("50", "51", "52", "53", "54"):
+        path = view / f"t/key < '{bound}'/data.csv"
+        costs.append(bytes_read_by(view, path.stat))
+        assert path.read_bytes().count(b"\n") == 1 + sum(key < bound for key in rows)
+    assert sum(costs[2:]) < 0.75 * 3 * costs[0]
+
+
 def test_a_value_map_spares_the_scan(tmp_path, mount):
     rows = write_long_keys(tmp_path / "t.parquet")
     view = mount(tmp_path, "-o", "memory_limit=16M")
