@@ -21,12 +21,13 @@ static struct {
     sv_job *first, *last;
     size_t wanted;        /* workers that may run at once; 0 until decided */
     size_t spare_workers; /* more of them, for workers that are in a long wait or loop */
-    size_t started, running;
+    sv_thread_group workers;
+    size_t running;       /* jobs */
     size_t attempts;      /* tasks under way */
     size_t lone_attempts; /* second tries, under way or waiting for the others to end */
     bool is_stopping;
-    pthread_t threads[MOST_THREADS + MOST_SPARE_WORKERS];
 } pool = {.lock = SV_MUTEX(SV_LOCK_POOL),
+          .workers = SV_THREAD_GROUP,
           .has_work = PTHREAD_COND_INITIALIZER,
           .attempts_changed = PTHREAD_COND_INITIALIZER};
 
@@ -85,14 +86,21 @@ static bool withdraw(sv_job *job)
     return true;
 }
 
+/* Call on an idle worker, with the lock held. */
+static bool is_worker_needed(void)
+{
+    bool is_all_done = pool.is_stopping && !pool.first && !pool.running;
+    return !is_all_done && pool.workers.count <= wanted_threads() + pool.spare_workers;
+}
+
 static void *work(void *unused)
 {
     (void)unused;
     become(WORKING);
     sv_lock(&pool.lock);
-    while (pool.first || pool.running || !pool.is_stopping) {
+    while (is_worker_needed()) {
         sv_job *job = pool.first;
-        if (!job || pool.running >= wanted_threads() + pool.spare_workers) {
+        if (!job) {
             sv_wait(&pool.has_work, &pool.lock);
             continue;
         }
@@ -103,7 +111,8 @@ static void *work(void *unused)
         sv_lock(&pool.lock);
         pool.running--;
     }
-    pthread_cond_broadcast(&pool.has_work);
+    pthread_cond_broadcast(&pool.has_work); /* this worker may have been woken for a job */
+    sv_thread_group_leave(&pool.workers);
     sv_unlock(&pool.lock);
     return NULL;
 }
@@ -112,12 +121,10 @@ static void *work(void *unused)
 static sv_status wake_worker(sv_error *err)
 {
     int failure = 0;
-    while (!failure && pool.started < wanted_threads() + pool.spare_workers) {
-        failure = sv_thread_start(&pool.threads[pool.started], work);
-        pool.started += !failure;
-    }
+    while (!failure && pool.workers.count < wanted_threads() + pool.spare_workers)
+        failure = sv_thread_group_add(&pool.workers, work);
     pthread_cond_signal(&pool.has_work);
-    return pool.started ? SV_OK : sv_fail_errno(err, failure, "cannot start a thread");
+    return pool.workers.count ? SV_OK : sv_fail_errno(err, failure, "cannot start a thread");
 }
 
 /* Call with the lock held. Returns whether there was room for one. */
@@ -177,12 +184,7 @@ void sv_pool_stop(void)
     sv_lock(&pool.lock);
     pool.is_stopping = true;
     pthread_cond_broadcast(&pool.has_work);
-    for (size_t i = 0; i < pool.started; i++) {
-        sv_unlock(&pool.lock);
-        pthread_join(pool.threads[i], NULL);
-        sv_lock(&pool.lock);
-    }
-    pool.started = 0;
+    sv_thread_group_join(&pool.workers, &pool.lock);
     pool.is_stopping = false;
     sv_unlock(&pool.lock);
 }

@@ -6,7 +6,7 @@
 #include "core/base/thread.h"
 #include "core/io/pieces.h"
 
-enum { MOST_THREADS = 64 };
+enum { MOST_THREADS = 64, THREAD_IDLES_US = 1000000 };
 /* A reader that has not waited for this long has gone or paused, and its failures are old news. */
 enum { FAILURES_LAST_US = 1000000 };
 
@@ -23,10 +23,11 @@ enum { FILE_BYTES_PER_TAIL_BYTE = 256 };
 static struct {
     sv_mutex lock;
     pthread_cond_t has_work, fetched;
-    pthread_t threads[MOST_THREADS];
-    size_t thread_count, busy_count;
+    sv_thread_group threads;
+    size_t busy_count;
     atomic_bool is_stopping;
 } queue = {.lock = SV_MUTEX(SV_LOCK_PREFETCH),
+           .threads = SV_THREAD_GROUP,
            .has_work = PTHREAD_COND_INITIALIZER,
            .fetched = PTHREAD_COND_INITIALIZER};
 
@@ -125,22 +126,28 @@ static sv_status fetch(sv_piece *piece, const sv_waiter *waiter, sv_error *err)
     return status == SV_CANCELLED ? status : SV_OK;
 }
 
+/* Returns NULL if the thread should end instead. */
+static sv_piece *await_piece(void)
+{
+    int64_t deadline_us = sv_now_us() + THREAD_IDLES_US;
+    while (!queue.is_stopping && !sv_pieces_count(SV_PIECE_QUEUED) &&
+           sv_wait_until(&queue.has_work, &queue.lock, deadline_us))
+        continue;
+    return queue.is_stopping ? NULL : sv_pieces_oldest(SV_PIECE_QUEUED);
+}
+
 /* Takes its own lock. */
 static void *work(void *unused)
 {
     (void)unused;
     sv_memory_spare_reserve(true);
     sv_lock(&queue.lock);
-    while (!queue.is_stopping) {
-        sv_piece *piece = sv_pieces_oldest(SV_PIECE_QUEUED);
-        if (!piece) {
-            sv_wait(&queue.has_work, &queue.lock);
-            continue;
-        }
+    for (sv_piece *piece; (piece = await_piece());) {
         queue.busy_count++;
         fetch(piece, &(sv_waiter){is_abandoned, piece}, &(sv_error){0});
         queue.busy_count--;
     }
+    sv_thread_group_leave(&queue.threads);
     sv_unlock(&queue.lock);
     return NULL;
 }
@@ -149,9 +156,8 @@ static void *work(void *unused)
 static void wake_threads(void)
 {
     size_t wanted = SV_MIN(queue.busy_count + sv_pieces_count(SV_PIECE_QUEUED), MOST_THREADS);
-    while (queue.thread_count < wanted &&
-           sv_thread_start(&queue.threads[queue.thread_count], work) == 0)
-        queue.thread_count++;
+    while (queue.threads.count < wanted && sv_thread_group_add(&queue.threads, work) == 0)
+        continue;
     for (size_t i = queue.busy_count; i < wanted; i++)
         pthread_cond_signal(&queue.has_work);
 }
@@ -324,7 +330,7 @@ sv_status sv_prefetch_read(sv_file *file, sv_extent range, uint8_t *to, const sv
     if (!review(file, range, wait.waiter))
         cover(file, range_to_fetch(file, range, is_dry_run), wait.waiter);
     bool has_missed = is_dry_run && mark_missed(file, range);
-    if (is_dry_run || queue.thread_count > 0)
+    if (is_dry_run || queue.threads.count > 0)
         wake_threads();
     sv_status status = has_missed ? SV_OK : serve(file, &range, &to, io, &wait, err);
     sv_unlock(&queue.lock);
@@ -400,12 +406,7 @@ void sv_prefetch_stop(void)
     sv_lock(&queue.lock);
     queue.is_stopping = true;
     pthread_cond_broadcast(&queue.has_work);
-    while (queue.thread_count > 0) {
-        pthread_t thread = queue.threads[--queue.thread_count];
-        sv_unlock(&queue.lock);
-        pthread_join(thread, NULL);
-        sv_lock(&queue.lock);
-    }
+    sv_thread_group_join(&queue.threads, &queue.lock);
     for (sv_piece_state state = 0; state < SV_PIECE_STATES; state++)
         while (sv_pieces_count(state))
             sv_piece_forget(sv_pieces_oldest(state));

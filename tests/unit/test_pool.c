@@ -1,4 +1,6 @@
 /* The worker threads: loops, their failures, and the second try after running out of memory. */
+#include <sys/stat.h>
+
 #include "core/base/memory.h"
 #include "core/base/numbers.h"
 #include "core/base/pool.h"
@@ -134,7 +136,43 @@ static void test_stopping_runs_what_is_queued(void **state)
     assert_int_equal(jobs_run, 100);
 }
 
-/* Without the stand-ins that an earlier test may have started. */
+static atomic_int waiting, waits_may_end;
+
+static void wait_for_a_server(sv_job *job)
+{
+    (void)job;
+    sv_long_wait wait = sv_long_wait_begin(NULL);
+    waiting++;
+    while (!waits_may_end && sv_long_wait_poll(&wait, &(sv_error){0}) == SV_OK)
+        linger();
+    sv_long_wait_end(&wait);
+}
+
+static size_t process_threads(void)
+{
+    struct stat tasks;
+    assert_int_equal(stat("/proc/self/task", &tasks), 0);
+    return tasks.st_nlink - 2;
+}
+
+static void test_spare_workers_end_with_the_waits(void **state)
+{
+    (void)state;
+    sv_error err;
+    sv_job jobs[3 * THREADS];
+    size_t others = process_threads();
+    for (size_t i = 0; i < SV_COUNT_OF(jobs); i++) {
+        jobs[i] = (sv_job){.run = wait_for_a_server};
+        assert_ok(sv_pool_submit(&jobs[i], &err));
+    }
+    await_count(&waiting, SV_COUNT_OF(jobs));
+    waits_may_end = 1;
+    for (int turn = 0; turn < 3000 && process_threads() > others + THREADS; turn++)
+        linger();
+    assert_in_range(process_threads(), THREADS, others + THREADS);
+    sv_pool_stop();
+}
+
 static int restart(void **state)
 {
     (void)state;
@@ -152,6 +190,7 @@ int main(void)
         cmocka_unit_test_setup(test_a_waiter_ends_an_endless_loop, restart),
         cmocka_unit_test_setup(test_tasks_that_fit_only_alone_take_turns, restart),
         cmocka_unit_test_setup(test_stopping_runs_what_is_queued, restart),
+        cmocka_unit_test_setup(test_spare_workers_end_with_the_waits, restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,6 +41,7 @@ IS_LONG = SECONDS >= 60  # enough to warm up first, and to wait until idle files
 READERS = 64
 MOST_IDLE_FILES = 64
 MOST_SOCKETS = 64 + 8  # the daemon's pools for S3 and for MySQL
+MOST_IDLE_THREADS = 8 + 4 + 4  # for requests, the workers, and those with a job of their own
 LIMIT_MIB, LEAST_LIMIT_MIB = 48, 4
 NAMED_BOUND = 20  # each table's named view shows the rows whose k is below it
 SORT = "@sort.-id"
@@ -279,6 +280,7 @@ class Soak:
         wait_until(lambda: not self.descriptors()["temporary"], "every temporary file is closed")
         most_files = 0 if IS_LONG else MOST_IDLE_FILES
         wait_until(lambda: self.descriptors()["files"] <= most_files, "source files are closed")
+        wait_until(lambda: self.view.proc("status", "Threads") <= MOST_IDLE_THREADS, "idle threads end")
         usage = self.view.proc("status", "RssAnon"), self.descriptors()
         self.reload()
         return usage
