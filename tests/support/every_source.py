@@ -2,6 +2,7 @@
 `is_live` rejects in its own way."""
 
 from contextlib import closing
+from urllib.parse import quote
 
 import deltalake
 import lake_craft
@@ -39,7 +40,9 @@ class Source:
     """`stack` is an ExitStack for whatever must be closed."""
 
     is_ordered = True  # its rows come in the order in which they were added
-    is_database = False  # which has no NaN, and no instants before 1970
+    is_database = False  # which has no NaN, no instants before 1970, and indexes of its own
+    names = SCHEMA.names
+    version = None  # of a lake, now
 
     def __init__(self, folder, stack):
         self.folder, self.keys, self.env, self.batch_count = folder, f"path = {folder}", {}, 0
@@ -64,13 +67,27 @@ class Files(Source):
             pq.write_table(live(batch), path.with_suffix(".parquet"), **options)
 
 
+class Partitions(Source):
+    is_ordered = False
+    names = [name for name in SCHEMA.names if name != "word"] + ["word"]
+
+    def add_batch(self, batch):
+        words = live(batch)["word"].to_pylist()
+        for word in set(words):
+            value = "__HIVE_DEFAULT_PARTITION__" if word is None else quote(word, safe="")
+            rows = live(batch).filter([other == word for other in words]).drop_columns("word")
+            lake_craft.write(self.folder / f"word={value}/{self.batch_count}.parquet", rows)
+
+
 class Delta(Source):
     is_ordered = False
 
     def add(self, batches):
         for batch in batches:
             deltalake.write_deltalake(self.folder, batch, mode="append", partition_by=["word"])
-        deltalake.DeltaTable(self.folder).delete(dead_condition(batches))
+        table = deltalake.DeltaTable(self.folder)
+        table.delete(dead_condition(batches))
+        self.version = table.version()
 
 
 class DeltaWithVectors(Source):
@@ -79,6 +96,7 @@ class DeltaWithVectors(Source):
             self.table = lake_craft.Delta(self.folder, TYPES | {"small": "integer", "at": "timestamp"})
         added = self.table.file(f"{self.batch_count}.parquet", batch, row_group_size=GROUP_ROWS)
         self.table.commit(self.table.with_vector(added, dead_positions(batch), "ui"[self.batch_count % 2]))
+        self.version = self.batch_count
 
 
 class Iceberg(Source):
@@ -94,6 +112,7 @@ class Iceberg(Source):
         for batch in batches:
             self.table.append(batch)
         self.table.delete(dead_condition(batches))
+        self.version = self.table.current_snapshot().snapshot_id
 
 
 class IcebergWithDeletes(Source):
@@ -109,6 +128,7 @@ class IcebergWithDeletes(Source):
             table.commit(table.positions([path] * len(positions), positions))
         else:
             table.commit(table.equality({"id": batch["id"].take(positions)}))
+        self.version = 2 * self.batch_count
 
 
 def on_s3(local):
@@ -147,6 +167,7 @@ class Database(Source):
 
 SOURCES = {
     "files": Files,
+    "partitions": Partitions,
     "delta": Delta,
     "delta-vectors": DeltaWithVectors,
     "iceberg": Iceberg,

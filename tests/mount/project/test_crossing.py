@@ -1,4 +1,5 @@
-"""Any source, filter, shape, output, named view and state of the caches, against an answer from Python.
+"""Any source, version, index, filter, shape, output, named view and state of the caches, against
+an answer from Python.
 
 SEED picks the cases, and FILTERS says how many to try on each source. For a long run, SHAPED_SHARE
 gives only that share of them a random shape and output; the rest show one column, at half the cost.
@@ -19,11 +20,10 @@ import pyarrow.parquet as pq
 import pytest
 from every_source import SOURCES, live
 from filter_oracle import random_filter, random_view
-from harness import SEED, STEPS
+from harness import SEED, STEPS, run
 from lake_checks import random_rows
 from numbered import read_without_stat
 from view_oracle import (
-    KINDS,
     TODAY,
     WIDTHS,
     Row,
@@ -168,14 +168,24 @@ class Crossing:
         self.rng, self.source, self.folder, self.start_mount = rng, source, folder, mount
         self.batches = random_batches(rng, source, row_count)
         rows = [Row(row) for batch in self.batches for row in live(batch).to_pylist()]
-        self.roots = {"t": View(rows, list(KINDS), source.is_ordered)}
-        text = f"[mount]\ntoday = {TODAY}\n[table t]\n{source.keys}\n"
+        self.roots = {"t": View(rows, source.names, source.is_ordered)}
+        text = f"[mount]\ntoday = {TODAY}\nindex_dir = indexes\n[table t]\n{source.keys}\n"
+        if not source.is_database and rng.random() < 0.5:
+            text += f"index = {self.random_index()}\n"
         for name in (f"v{number}" for number in range(NAMED_VIEW_COUNT)):
             keys, self.roots[name] = random_named_view(rng, self.roots["t"], folder / f"{name}.txt")
             text += f"[view {name}]\ntable = t\n{keys}"
         (folder / "sievefs.ini").write_text(text)
         (folder / "empty").mkdir()
         self.samples, self.counts = {}, collections.Counter()
+
+    def random_index(self):
+        stored = [name for name in self.source.names if name != "word"]  # which some partition by
+        return ",".join(self.rng.sample(stored, self.rng.randint(1, 2)))
+
+    def build_index(self):
+        flags = "-c", self.folder / "sievefs.ini"
+        run("index", *flags, self.folder / "empty", "t", self.random_index(), env=self.source.env)
 
     def mount(self, settings):
         flags = "-c", self.folder / "sievefs.ini", "-o", settings
@@ -212,18 +222,30 @@ class Crossing:
             self.check(view, cases)
             self.note_samples(view)
 
+    def at_an_earlier_version(self, filter_count):
+        self.counts["filters at an earlier version"] += filter_count
+        root = f"t/@version.{self.source.version}"
+        self.source.add([random_rows(self.rng, len(self.batches[0]) * BATCH_COUNT, len(self.batches[0]))])
+        with self.mount("refresh=600") as view:
+            for _ in range(filter_count):
+                self.check(view, random_cases(self.rng, root, self.roots["t"], self.samples["t"]))
+
     def in_each_state(self, filter_count):
         twice_count = min(filter_count // 5, 150)  # for each state that reads its cases twice
         once_count = filter_count - 2 * twice_count
         self.across_a_commit(twice_count)
         with self.mount("refresh=600,threads=1") as view:
             self.check(view, self.cases(once_count - once_count // 3))
+        if not self.source.is_database:
+            self.build_index()
         with self.mount("refresh=600,threads=1,memory_limit=3M") as view:
             self.check(view, self.cases(once_count // 3))
         cases = self.cases(twice_count)
         for _ in ("fills the directory", "finds it filled"):
             with self.mount(f"refresh=600,threads=3,cache_dir={self.folder / 'cache'}") as view:
                 self.check(view, cases)
+        if self.source.version is not None:
+            self.at_an_earlier_version(twice_count)
 
 
 @pytest.mark.parametrize("kind", SOURCES)
