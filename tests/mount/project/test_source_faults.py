@@ -46,6 +46,13 @@ def write_iceberg(root):
     write(root / "metadata/version-hint.text", b"1")  # outdated, so a failure to see past it would show
 
 
+def write_streamed(root):
+    """Has enough equality deletes that their keys are merged."""
+    table = Iceberg(root, {name: COLUMNS[name] for name in numbered(0)})
+    table.commit(table.data(numbered(0)))
+    table.commit(*(table.equality({"id": [key]}) for key in range(8)))
+
+
 def write_delta(root):
     table = Delta(root, COLUMNS, ["part"])
     files = [table.file(f"{part}.parquet", numbered(12 * part), {"part": str(part)}) for part in range(3)]
@@ -73,6 +80,7 @@ class Stage:
 def lake(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lake")
     write_iceberg(folder / "iceberg")
+    write_streamed(folder / "streamed")
     write_delta(folder / "delta")
     write_files(folder / "files")
     return folder
@@ -81,7 +89,8 @@ def lake(tmp_path_factory):
 @pytest.fixture
 def local(lake):
     paths = ["iceberg/key.lt.4/data.csv", "iceberg/part=2/count.txt", "iceberg/@version.1/id.lt.3/stream.csv"]
-    return Stage(lake, [*paths, "iceberg/history.txt", "delta/key.lt.4/data.csv", "view/data.parquet"])
+    paths += ["iceberg/history.txt", "streamed/data.csv", "delta/key.lt.4/data.csv", "view/data.parquet"]
+    return Stage(lake, paths)
 
 
 @pytest.fixture(scope="module")
