@@ -116,6 +116,14 @@ void sv_block_put(void *block, size_t size_bytes)
         give_back(block, size_bytes);
 }
 
+size_t sv_blocks_idle_bytes(void)
+{
+    sv_lock(&idle.lock);
+    size_t total_bytes = idle.total_bytes;
+    sv_unlock(&idle.lock);
+    return total_bytes;
+}
+
 /* The smallest go first: they are the least likely to serve. */
 void sv_blocks_trim(size_t most_bytes)
 {

@@ -14,5 +14,6 @@ void *sv_block_reuse(size_t size_bytes); /* NULL if nothing idle is large enough
 void *sv_block_map(size_t size_bytes);   /* NULL if the system has no more */
 void sv_block_put(void *block, size_t size_bytes);
 
+size_t sv_blocks_idle_bytes(void);
 /* Gives idle memory back to the system until no more than most_bytes are left. */
 void sv_blocks_trim(size_t most_bytes);

@@ -252,8 +252,8 @@ static sv_status claim(sv_cached *entry, const sv_waiter *waiter, sv_cached **ot
  * fair share of it, another may replace only what has been idle for longer than it was itself. */
 static bool deserves_room(const sv_cached *entry)
 {
-    size_t limit = sv_memory_limit(), headroom_bytes = 3 * max_probation_bytes();
-    if (sv_memory_used() <= limit - headroom_bytes || cache.kept_bytes < limit / 4 ||
+    size_t limit = sv_memory_cache_limit(), headroom_bytes = 3 * max_probation_bytes();
+    if (sv_memory_used() + headroom_bytes <= limit || cache.kept_bytes < limit / 4 ||
         sv_list_is_empty(&cache.main))
         return true;
     const ghost *left = ghost_of(entry->hash);

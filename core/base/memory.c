@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/assert.h"
 #include "core/base/blocks.h"
@@ -14,7 +16,10 @@
 #define USES_BLOCKS (!SV_IS_SANITIZED)
 
 #define MALLOC_OVERHEAD_BYTES 16
+/* The process may exceed the budget by 32 MiB. These three and the program's code share that. */
+#define ALLOWED_OVERHEAD_BYTES (6 * SV_MIB)
 #define TRIM_AFTER_BYTES (4 * SV_MIB)
+#define MEASURE_AFTER_BYTES (2 * SV_MIB)
 #define MOST_RESERVED_BYTES (16 * SV_MIB)
 #define LARGEST_LIMIT_BYTES (SIZE_MAX / 4) /* so that sums of sizes cannot wrap */
 #define REFUSED_BY_SYSTEM SIZE_MAX
@@ -25,7 +30,10 @@ typedef struct {
 
 static atomic_size_t limit = 512 * SV_MIB;
 static atomic_size_t used;
-static atomic_size_t small_used, small_peak; /* the peak since malloc last gave memory back */
+/* Overhead is resident memory that the budget does not count, beyond what is allowed: holes between
+ * malloc's blocks, stacks, and what libraries allocate. Its lasting part outlived a malloc_trim. */
+static atomic_size_t overhead, lasting_overhead;
+static atomic_size_t unmeasured_bytes; /* taken from malloc or the system since it was measured */
 static bool (*_Atomic reclaimer)(void);
 static _Thread_local int64_t thread_balance;
 static _Thread_local bool spares_reserve;
@@ -69,57 +77,96 @@ static bool refuse(size_t bytes)
     return false;
 }
 
+static bool reclaim_one(void)
+{
+    bool (*reclaim)(void) = reclaimer;
+    return reclaim && reclaim();
+}
+
 static bool charge(size_t bytes)
 {
-    size_t most = limit, before = used;
+    size_t most = limit;
     most -= spares_reserve ? SV_MIN(most / 8, MOST_RESERVED_BYTES) : 0;
-    for (;;) {
+    while (lasting_overhead && used + bytes > sv_memory_cache_limit() && reclaim_one())
+        continue;
+    for (size_t before = used;;) {
         if (before + bytes <= most) {
             if (atomic_compare_exchange_weak(&used, &before, before + bytes))
                 return true;
             continue;
         }
-        bool (*reclaim)(void) = reclaimer;
-        if (!(reclaim && reclaim()) && used + bytes > most)
+        if (!reclaim_one() && used + bytes > most)
             return refuse(bytes);
         before = used;
     }
 }
 
-/* Freed memory stays resident, in malloc and among the idle blocks, only while the budget has
- * room for it. */
-static void give_back_excess(void)
+/* What is resident and belongs to no file. A sanitizer's own memory would drown that out. */
+static size_t anonymous_bytes(void)
+{
+    size_t resident_pages = 0, file_pages = 0;
+    FILE *counts = SV_IS_SANITIZED ? NULL : fopen("/proc/self/statm", "re");
+    if (!counts)
+        return 0;
+    bool is_read = fscanf(counts, "%*u %zu %zu", &resident_pages, &file_pages) == 2;
+    fclose(counts);
+    return is_read ? (resident_pages - file_pages) * (size_t)getpagesize() : 0;
+}
+
+/* `coming_bytes` are charged already, but not mapped yet. */
+static size_t measure_overhead(size_t coming_bytes)
+{
+    size_t resident = anonymous_bytes() + coming_bytes;
+    return resident - SV_MIN(resident, used + sv_blocks_idle_bytes() + ALLOWED_OVERHEAD_BYTES);
+}
+
+static size_t room_bytes(void)
 {
     size_t most = limit, live = used;
-    size_t room = most - SV_MIN(live, most);
-    size_t small = small_used, peak = small_peak;
-    size_t kept_by_malloc = peak - SV_MIN(small, peak);
-    if (kept_by_malloc > room + TRIM_AFTER_BYTES) {
-        small_peak = small;
-        kept_by_malloc = 0;
+    return most - SV_MIN(live, most);
+}
+
+/* Freed memory stays resident, in malloc and among the idle blocks, only while the budget has
+ * room for it. */
+static void trim_idle_blocks(void)
+{
+    size_t room = room_bytes(), taken = overhead;
+    sv_blocks_trim(SV_MIN(room - SV_MIN(taken, room), limit / 4));
+}
+
+static void trim_malloc(size_t coming_bytes)
+{
+    size_t measured = measure_overhead(coming_bytes), lasting = lasting_overhead;
+    if (measured > SV_MAX(room_bytes(), lasting) + TRIM_AFTER_BYTES) {
         malloc_trim(0);
+        lasting = measured = measure_overhead(coming_bytes);
     }
-    sv_blocks_trim(SV_MIN(room - SV_MIN(kept_by_malloc, room), most / 4));
+    lasting_overhead = SV_MIN(lasting, measured);
+    overhead = measured;
+}
+
+static bool is_time_to_measure(size_t taken_bytes)
+{
+    return atomic_fetch_add(&unmeasured_bytes, taken_bytes) + taken_bytes >= MEASURE_AFTER_BYTES &&
+           atomic_exchange(&unmeasured_bytes, 0) >= MEASURE_AFTER_BYTES;
 }
 
 static header *take_small(size_t charged_bytes)
 {
-    header *block = malloc(charged_bytes - MALLOC_OVERHEAD_BYTES);
-    if (!block)
-        return NULL;
-    size_t small = atomic_fetch_add(&small_used, charged_bytes) + charged_bytes;
-    if (small > small_peak + TRIM_AFTER_BYTES / 4) {
-        small_peak = small;
-        give_back_excess();
+    if (is_time_to_measure(charged_bytes)) {
+        trim_malloc(charged_bytes);
+        trim_idle_blocks();
     }
-    return block;
+    return malloc(charged_bytes - MALLOC_OVERHEAD_BYTES);
 }
 
 /* Room is made before fresh memory is mapped, so that both are never resident at once. */
 static header *take_large(size_t charged_bytes)
 {
     header *block = sv_block_reuse(charged_bytes);
-    give_back_excess();
+    if (!block && is_time_to_measure(charged_bytes))
+        trim_malloc(charged_bytes);
+    trim_idle_blocks();
     return block ? block : sv_block_map(charged_bytes);
 }
 
@@ -155,12 +202,10 @@ void sv_free(void *block)
         return;
     header *start = (header *)block - 1;
     size_t charged = start->charged_bytes;
-    if (is_large(charged)) {
+    if (is_large(charged))
         sv_block_put(start, charged);
-    } else {
+    else
         free(start);
-        small_used -= charged;
-    }
     used -= charged;
     thread_balance -= (int64_t)charged;
 }
@@ -221,15 +266,21 @@ void sv_memory_explain_failure(sv_error *err)
 void sv_memory_set_limit(size_t limit_bytes)
 {
     limit = SV_MIN(limit_bytes, LARGEST_LIMIT_BYTES);
-    bool (*reclaim)(void) = reclaimer;
-    while (used > limit && reclaim && reclaim())
+    while (used > limit && reclaim_one())
         continue;
-    give_back_excess();
+    trim_malloc(0);
+    trim_idle_blocks();
 }
 
 size_t sv_memory_limit(void)
 {
     return limit;
+}
+
+size_t sv_memory_cache_limit(void)
+{
+    size_t most = limit, lasting = lasting_overhead;
+    return most - SV_MIN(lasting, most / 2); /* with no cache at all, scans would crawl */
 }
 
 size_t sv_memory_used(void)

@@ -34,6 +34,9 @@ SV_MUST_USE static inline sv_status sv_fail_memory(sv_error *err)
 
 void sv_memory_set_limit(size_t limit_bytes);
 size_t sv_memory_limit(void);
+/* Cached values are evicted once this much is used. It is below the limit while the process holds
+ * much memory that it can neither count nor give back. */
+size_t sv_memory_cache_limit(void);
 size_t sv_memory_used(void); /* by live blocks, cached values included */
 
 /* While this is on, the calling thread's allocations fail a little before the limit. A worker turns

@@ -1,4 +1,7 @@
 /* The memory budget, and the cache that lives in it. */
+#include <stdio.h>
+
+#include "core/base/assert.h"
 #include "core/base/cache.h"
 #include "core/base/numbers.h"
 #include "tests/unit/random.h"
@@ -200,6 +203,37 @@ static void test_an_allocation_waits_for_what_another_thread_evicts(void **state
     assert_true(has_room);
 }
 
+static size_t resident_bytes(void)
+{
+    char status[4096] = "";
+    FILE *file = fopen("/proc/self/status", "re");
+    assert_true(file && fread(status, 1, sizeof status - 1, file) > 0);
+    fclose(file);
+    return strtoul(strstr(status, "RssAnon:") + strlen("RssAnon:"), NULL, 10) * SV_KIB;
+}
+
+/* One live block in each page keeps malloc from giving any of them back. */
+static void test_the_cache_makes_room_for_holes_in_the_heap(void **state)
+{
+    (void)state;
+    enum { COUNT = 60000, SIZE_BYTES = 900, BLOCKS_PER_PAGE = 4 };
+    static void *blocks[COUNT];
+    if (SV_IS_SANITIZED)
+        skip();
+    sv_memory_set_limit(16 * LIMIT_BYTES);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_non_null(blocks[i] = sv_alloc_zeroed(1, SIZE_BYTES));
+    for (size_t i = 0; i < COUNT; i++)
+        sv_free(i % BLOCKS_PER_PAGE ? blocks[i] : NULL);
+    use(&lasting, 0, 400);
+    assert_in_range(resident_bytes(), 12 * LIMIT_BYTES, 16 * LIMIT_BYTES + 16 * SV_MIB);
+    assert_true(
+        can_allocate(13 * LIMIT_BYTES)); /* what is not cached still gets the whole budget */
+    for (size_t i = 0; i < COUNT; i += BLOCKS_PER_PAGE)
+        sv_free(blocks[i]);
+    sv_memory_set_limit(LIMIT_BYTES);
+}
+
 static int fail_on_leaks(void **state)
 {
     (void)state;
@@ -221,6 +255,7 @@ int main(void)
         TEST(test_transient_values_stay_once_they_keep_coming_back),
         TEST(test_one_thread_loads_and_a_failure_is_its_own),
         TEST(test_an_allocation_waits_for_what_another_thread_evicts),
+        TEST(test_the_cache_makes_room_for_holes_in_the_heap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
