@@ -161,7 +161,7 @@ static int run(const sv_invocation *invocation)
 
 const sv_command sv_index_command = {
     .name = "index",
-    .synopsis = "[-c FILE] [--list | --drop] SOURCE TABLE COL[,COL...]",
+    .synopsis = "[-c FILE] [--list | --drop] SOURCE [TABLE [COL[,COL...]]]",
     .summary = "Build a data index for each file that lacks a current one; or list or drop them.",
     .switches = {[LIST_SWITCH] = "--list", [DROP_SWITCH] = "--drop"},
     .min_operands = 1,
