@@ -153,14 +153,19 @@ uint64_t sv_hash_path(const sv_field *field, uint64_t seed)
     return seed;
 }
 
+/* The type is part of the key: tables can share a file, and numbers that are in order for one are
+ * not in order for another that reads them as text. */
 static sv_cache_key key_of(const sv_cache_kind *kind, const check *wanted, size_t region,
                            uint64_t number)
 {
-    return (sv_cache_key){.kind = kind,
-                          .owner = wanted->chunk.reader->file->id,
-                          .scope = sv_io_scope(wanted->chunk.io),
-                          .part = {sv_hash_path(wanted->chunk.field, wanted->order),
-                                   (uint64_t)region << 32 | number}};
+    char type[SV_TYPE_NAME_BYTES];
+    sv_type_name(&wanted->chunk.field->type, type);
+    uint64_t seed = XXH3_64bits_withSeed(type, strlen(type), wanted->order);
+    return (sv_cache_key){
+        .kind = kind,
+        .owner = wanted->chunk.reader->file->id,
+        .scope = sv_io_scope(wanted->chunk.io),
+        .part = {sv_hash_path(wanted->chunk.field, seed), (uint64_t)region << 32 | number}};
 }
 
 /* Cached, so that the scans that check one file at the same time share the work. */
