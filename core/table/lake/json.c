@@ -171,19 +171,26 @@ static const uint8_t *container_end(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
+/* Takes a checked number, true, false or null. */
+SV_INLINE const uint8_t *bare_value_end(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && !is_space(*at) && *at != ',' && !IS_MARK[*at])
+        at++;
+    return at;
+}
+
 /* Takes a value from checked text. */
 SV_INLINE sv_json take_value(sv_bytes *text)
 {
     skip_space(text);
-    const uint8_t *at = text->data, *end = at + text->size;
-    if (at < end && *at == '"')
-        at = string_end(at, end);
-    else if (at < end && (*at == '{' || *at == '['))
-        at = container_end(at, end);
+    const uint8_t *start = text->data, *end = start + text->size;
+    if (sv_json_is_string(*text))
+        end = string_end(start, end);
+    else if (sv_json_is_object(*text) || sv_json_is_array(*text))
+        end = container_end(start, end);
     else
-        while (at != end && *at > ' ' && *at != ',' && !IS_MARK[*at])
-            at++;
-    sv_json value = {text->data, (size_t)(at - text->data)};
+        end = bare_value_end(start, end);
+    sv_json value = {start, (size_t)(end - start)};
     advance(text, value.size);
     return value;
 }
@@ -350,26 +357,36 @@ int64_t sv_json_integer_or(sv_json value, int64_t otherwise)
     return otherwise;
 }
 
-sv_status sv_json_text(sv_json value, sv_arena *arena, sv_bytes *out, sv_error *err)
+/* Writes a checked string's content, which is never longer than the string. Returns its size. */
+static size_t unescape_string(sv_json string, uint8_t *to)
 {
-    bool is_string = sv_json_is_string(value);
-    sv_bytes rest = is_string ? between_quotes(value) : value;
-    uint8_t *text = sv_arena_alloc(arena, rest.size + 1, 1), *end = text;
-    if (!text)
-        return sv_fail_memory(err);
-    for (const uint8_t *at = rest.data, *stop = at ? at + rest.size : NULL; at && at < stop;) {
-        if (*at != '\\' || !is_string) {
-            *end++ = *at++;
-        } else if (at[1] == '"') { /* by far the most common, in JSON within JSON */
-            *end++ = '"';
-            at += 2;
+    size_t size = 0;
+    for (sv_bytes rest = between_quotes(string); rest.size;) {
+        if (*rest.data != '\\') {
+            to[size++] = *rest.data;
+            advance(&rest, 1);
+        } else if (rest.data[1] == '"') { /* by far the most common escape, in JSON within JSON */
+            to[size++] = '"';
+            advance(&rest, 2);
         } else {
-            rest = (sv_bytes){at, (size_t)(stop - at)};
-            end += unescape(&rest, end);
-            at = rest.data;
+            sv_bytes escape = rest; /* a copy, so that `rest` can stay in registers */
+            size += unescape(&escape, to + size);
+            rest = escape;
         }
     }
-    *out = (sv_bytes){text, (size_t)(end - text)};
+    return size;
+}
+
+sv_status sv_json_text(sv_json value, sv_arena *arena, sv_bytes *out, sv_error *err)
+{
+    uint8_t *text = sv_arena_alloc(arena, value.size + 1, 1);
+    if (!text)
+        return sv_fail_memory(err);
+    *out = (sv_bytes){text, value.size};
+    if (sv_json_is_string(value))
+        out->size = unescape_string(value, text);
+    else if (value.size)
+        memcpy(text, value.data, value.size);
     return SV_OK;
 }
 
