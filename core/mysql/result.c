@@ -12,16 +12,21 @@ typedef struct {
     const char *name;
 } result;
 
+static sv_status add_batch(const result *self, sv_batch batch, sv_table *table, sv_error *err)
+{
+    sv_table_file file = {.name = self->name};
+    SV_TRY(sv_batch_reader_open(&self->schema, batch, &file.reader, err));
+    file.file = file.reader->file;
+    return sv_table_add(table, &file, err);
+}
+
 static sv_status next_batch(sv_row_stream *stream, const sv_waiter *waiter, sv_table *table,
                             bool *is_last, sv_error *err)
 {
     result *self = (result *)stream;
     sv_batch batch;
-    sv_table_file file = {.name = self->name};
     SV_TRY(sv_mysql_cursor_next(self->cursor, waiter, &batch, is_last, err));
-    SV_TRY(sv_batch_reader_open(&self->schema, batch, &file.reader, err));
-    file.file = file.reader->file;
-    return sv_table_add(table, &file, err);
+    return add_batch(self, batch, table, err);
 }
 
 static void close_result(sv_row_stream *stream)
@@ -43,7 +48,7 @@ static sv_status make_schema(sv_columns columns, sv_schema *schema, sv_error *er
     return sv_schema_finish(schema, err);
 }
 
-/* The file has so many rows, and no column. */
+/* Reads the result of COUNT(*), and adds a file that has that many rows and no column. */
 static sv_status add_count(result *self, const sv_waiter *waiter, sv_table *table, sv_error *err)
 {
     int64_t count = -1;
@@ -55,11 +60,7 @@ static sv_status add_count(result *self, const sv_waiter *waiter, sv_table *tabl
     }
     if (count < 0)
         return sv_fail(err, SV_CORRUPT, "the database sent no count");
-    sv_table_file file = {.name = self->name};
-    SV_TRY(sv_batch_reader_open(&self->schema, (sv_batch){.row_count = (size_t)count}, &file.reader,
-                                err));
-    file.file = file.reader->file;
-    return sv_table_add(table, &file, err);
+    return add_batch(self, (sv_batch){.row_count = (size_t)count}, table, err);
 }
 
 static sv_status fill_spool(result *self, const sv_waiter *waiter, sv_spool *spool, sv_table *table,

@@ -34,6 +34,11 @@ static inline bool sv_failure_is_skip(sv_failure failure)
     return failure.status == SV_NO_DATA;
 }
 
+static inline bool sv_failure_is_error(sv_failure failure)
+{
+    return failure.status != SV_OK && !sv_failure_is_skip(failure);
+}
+
 /* Whether a second try at the same version of the file might go better. */
 static inline bool sv_failure_may_pass(sv_failure failure)
 {

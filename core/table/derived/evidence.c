@@ -6,6 +6,7 @@
 #include "core/table/derived/rounded.h"
 #include "core/table/derived/variant_builder.h"
 #include "core/table/derived/variant_class.h"
+#include "core/table/schema/adapter.h"
 
 /* The leaf that holds every value of a derived field; or none, and why not. */
 typedef struct {
@@ -114,15 +115,6 @@ static sv_status find_exact_holder(const sv_chunk *chunk, sv_arena *arena, holde
     return SV_OK;
 }
 
-static sv_status summary_without_values(const sv_chunk *chunk, sv_arena *arena,
-                                        sv_range_summaries *out, sv_error *err)
-{
-    sv_range_summary range = {chunk->reader->regions[chunk->region].row_count,
-                              {.may_be_null = true}};
-    *out = (sv_range_summaries){.items = sv_arena_copy(arena, &range, sizeof range), .count = 1};
-    return out->items ? SV_OK : sv_fail_memory(err);
-}
-
 sv_status sv_derived_summaries(const sv_chunk *chunk, bool by_page, sv_arena *arena,
                                sv_range_summaries *out, sv_error *err)
 {
@@ -134,7 +126,7 @@ sv_status sv_derived_summaries(const sv_chunk *chunk, bool by_page, sv_arena *ar
     if (found.why_not)
         return SV_OK;
     if (found.is_other_class)
-        return summary_without_values(chunk, arena, out, err);
+        return sv_summary_without_values(chunk, arena, out, err);
     SV_TRY((by_page ? ops->pages : ops->statistics)(&found.chunk, arena, out, err));
     for (size_t i = 0; i < out->count; i++) {
         sv_summary *summary = &out->items[i].summary;
@@ -166,7 +158,7 @@ sv_status sv_derived_bloom(const sv_chunk *chunk, const sv_value *values, size_t
         count += !found.query || sv_variant_class_revert(&found.chunk.field->type, &probes[count]);
     }
     return count ? chunk->reader->ops->bloom(&found.chunk, probes, count, arena, out, err)
-                 : summary_without_values(chunk, arena, out, err);
+                 : sv_summary_without_values(chunk, arena, out, err);
 }
 
 sv_status sv_derived_dictionary(const sv_chunk *chunk, sv_full_dictionary *out, sv_error *err)

@@ -53,11 +53,6 @@ static sv_status fail_without_files(const sv_directory_snapshot *self, sv_error 
                    self->tree.pattern.count ? "matches" : "holds");
 }
 
-static bool is_failure(sv_failure failure)
-{
-    return failure.status != SV_OK && !sv_failure_is_skip(failure);
-}
-
 static sv_status sum_files(sv_directory_snapshot *self, sv_error *err)
 {
     sv_snapshot *snapshot = &self->public;
@@ -75,7 +70,7 @@ static sv_status sum_files(sv_directory_snapshot *self, sv_error *err)
         snapshot->mtime = sv_time_newest(snapshot->mtime, one->file->mtime);
     }
     for (size_t i = 0; snapshot->file_count == 0 && i < set->count; i++)
-        if (is_failure(set->failures[i]))
+        if (sv_failure_is_error(set->failures[i]))
             return sv_file_set_fail(set, i, err);
     return snapshot->file_count > 0 ? SV_OK : fail_without_files(self, err);
 }
@@ -134,7 +129,7 @@ static sv_status find_last_file(sv_directory_snapshot *self, sv_error *err)
     for (size_t i = 0; status == SV_OK && self->files.count == 0 && i < sv_walk_count(&self->walk);
          i++) {
         const sv_found *found = &sv_walk_entries(&self->walk)[i];
-        if (is_failure(found->failure))
+        if (sv_failure_is_error(found->failure))
             return sv_fail(err, found->failure.status, "%s: %s", found->name,
                            found->failure.message);
     }

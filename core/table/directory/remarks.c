@@ -110,7 +110,7 @@ static sv_status list_warnings(const sv_directory_snapshot *snapshot, remarks *l
             SV_TRY(add_line(list, snapshot->united.fields[id]->unreadable, err));
     for (size_t i = 0; i < set->count; i++) {
         sv_failure failure = set->failures[i];
-        if (failure.status != SV_OK && !sv_failure_is_skip(failure) && has_room(list))
+        if (sv_failure_is_error(failure) && has_room(list))
             SV_TRY(add_line(list,
                             sv_arena_printf(list->arena, "views that may need %s fail: %s",
                                             set->entries[i].name, failure.message),

@@ -40,8 +40,8 @@ static sv_status no_summaries(const char *why_not, sv_range_summaries *out)
     return SV_OK;
 }
 
-static sv_status summary_without_values(const sv_chunk *chunk, sv_arena *arena,
-                                        sv_range_summaries *out, sv_error *err)
+sv_status sv_summary_without_values(const sv_chunk *chunk, sv_arena *arena, sv_range_summaries *out,
+                                    sv_error *err)
 {
     sv_range_summary *range = sv_arena_alloc(arena, 1, sizeof *range);
     if (!range)
@@ -70,7 +70,7 @@ static sv_status get_statistics(const sv_chunk *chunk, sv_arena *arena, sv_range
         /* Under a list that the file has, a missing field is not constant, but has no value. */
         sv_field_source source = source_of(chunk);
         return source.kind == SV_FROM_NOTHING && source.stored
-                   ? summary_without_values(chunk, arena, out, err)
+                   ? sv_summary_without_values(chunk, arena, out, err)
                    : no_summaries(NOT_STORED, out);
     }
     SV_TRY(stored.reader->ops->statistics(&stored, arena, out, err));
@@ -107,7 +107,7 @@ static sv_status probe_bloom(const sv_chunk *chunk, const sv_value *values, size
     for (size_t i = 0; i < value_count; i++)
         count += sv_cast_reverse(cast, &values[i], &probes[count]);
     sv_status status = count ? stored.reader->ops->bloom(&stored, probes, count, arena, out, err)
-                             : summary_without_values(chunk, arena, out, err);
+                             : sv_summary_without_values(chunk, arena, out, err);
     sv_free(probes);
     return status;
 }

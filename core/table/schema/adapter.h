@@ -10,3 +10,7 @@
 SV_MUST_USE sv_status sv_adapter_open(const sv_reader *stored, sv_cached *pin,
                                       const sv_schema *schema, sv_constants constants,
                                       sv_reader **out, sv_error *err);
+
+/* Gives one summary for the whole chunk, which says that it holds nothing but NULLs. */
+SV_MUST_USE sv_status sv_summary_without_values(const sv_chunk *chunk, sv_arena *arena,
+                                                sv_range_summaries *out, sv_error *err);

@@ -7,11 +7,10 @@
 #include "core/column/value_text.h"
 #include "core/column/vector.h"
 #include "core/table/schema/widen.h"
+#include "core/time/calendar.h"
 
 /* Up to here, every integer is a double. */
 #define EXACT_DOUBLE_LIMIT ((int64_t)1 << DBL_MANT_DIG)
-
-enum { SECONDS_PER_DAY = 86400 };
 
 static bool is_number(const sv_type *type)
 {
@@ -127,7 +126,7 @@ static rescaling rescaling_of(sv_cast cast)
     rescaling made = {.factor = sv_power_of_ten(SV_MAX(digits, 0)),
                       .divisor = sv_power_of_ten(SV_MAX(-digits, 0))};
     if (cast.from->kind == SV_KIND_DATE && cast.to->kind == SV_KIND_TIMESTAMP)
-        made.factor *= SECONDS_PER_DAY;
+        made.factor *= SV_SECONDS_PER_DAY;
     find_range(cast.to, &made.least, &made.most);
     return made;
 }
