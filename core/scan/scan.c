@@ -205,7 +205,8 @@ static sv_status rule_out(const slice_of_scan *wanted, sv_io *io, sv_cached **pl
 {
     sv_scan *scan = wanted->scan;
     slice_of_scan twin = {scan->within, 0, wanted->waiter};
-    if (scan->within && !(*out = !find_twin(wanted, &twin.slice))) {
+    *out = scan->within && !find_twin(wanted, &twin.slice);
+    if (scan->within && !*out) {
         sv_cached *twin_plan = NULL;
         SV_TRY(rule_out(&twin, io, &twin_plan, out, err));
         sv_cached_release(twin_plan);
@@ -328,8 +329,10 @@ static sv_status sum_matches(sv_scan *scan, size_t end_slice, const sv_waiter *w
             wave = SV_MIN(wave, reached / 2 + 1);
         sv_status status = sv_parallel_for(wave, count_matches,
                                            &(slice_of_scan){scan, reached, waiter}, waiter, err);
-        /* Damage beyond the limit is none of this view's business. */
-        if (status != SV_OK && (sum_known(scan, end_slice, sum), *sum < last_wanted(scan)))
+        if (status == SV_OK)
+            continue;
+        sum_known(scan, end_slice, sum);
+        if (*sum < last_wanted(scan)) /* else the damage lies beyond the limit, and is ignored */
             return status;
     }
     return SV_OK;

@@ -91,9 +91,13 @@ void sv_slices_free(sv_slices *slices)
 sv_region_context sv_slices_context(const sv_slices *slices, size_t slice, sv_io *io)
 {
     const sv_slice *bounds = &slices->items[slice].bounds;
-    return (sv_region_context){&slices->query, &slices->program, slices->id,
-                               bounds->file,   bounds->region,   io,
-                               NULL,           slices->asker_id};
+    return (sv_region_context){.query = &slices->query,
+                               .program = &slices->program,
+                               .scan_id = slices->id,
+                               .file = bounds->file,
+                               .region = bounds->region,
+                               .io = io,
+                               .asker_id = slices->asker_id};
 }
 
 sv_status sv_slices_add_context(const sv_slices *slices, size_t slice, sv_status status,

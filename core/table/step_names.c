@@ -22,8 +22,8 @@ sv_status sv_steps_turn_off(sv_steps_off *off, sv_bytes name, sv_error *err)
     if (!named)
         return sv_fail(err, SV_INVALID,
                        "no pruning step \"%.*s\"; the steps are pushdown, constant, manifest, "
-                       "stats, pages, sorted, "
-                       "index (index.memory, index.disk), bloom, dictionary and all",
+                       "stats, pages, sorted, index (index.memory, index.disk), bloom, dictionary "
+                       "and all",
                        (int)SV_MIN(name.size, 100), name.size ? (const char *)name.data : "");
     *off |= named;
     return SV_OK;

@@ -114,7 +114,10 @@ static sv_status search_file(const search *self, sv_verdict *out, sv_error *err)
         sv_cached_release(first);
         sv_cached_release(last);
         size_t middle = low + (high - low) / 2;
-        *(self->chunk.region < middle ? &high : &low) = middle;
+        if (self->chunk.region < middle)
+            high = middle;
+        else
+            low = middle;
     }
     return status;
 }

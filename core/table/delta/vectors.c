@@ -36,9 +36,12 @@ static sv_status mark(const sv_deletes *self, const sv_table_file *file, size_t 
 static sv_status open_vector(const sv_lake *lake, const sv_delete_details *details,
                              const sv_waiter *waiter, sv_table *table, vector *out, sv_error *err)
 {
-    *out = (vector){
-        {.mark = mark},      lake, NULL, details->content, details->offset, details->size_bytes,
-        details->cardinality};
+    *out = (vector){.public.mark = mark,
+                    .lake = lake,
+                    .content = details->content,
+                    .offset = details->offset,
+                    .size_bytes = details->size_bytes,
+                    .cardinality = details->cardinality};
     SV_TRY(sv_bytes_keep(&out->content, &table->arena, err));
     if (details->path) {
         sv_cached *pin = NULL;

@@ -18,9 +18,11 @@ typedef struct {
 
 static sv_status find_or_add(columns *all, const char *key, column **out, sv_error *err)
 {
-    for (*out = all->items; all->count && *out < all->items + all->count; ++*out)
+    for (size_t i = 0; i < all->count; i++) {
+        *out = &all->items[i];
         if (!strcmp((*out)->key, key))
             return SV_OK;
+    }
     if (all->count == SV_MAX_PARTITION_COLUMNS)
         return sv_fail(err, SV_TOO_BIG, "the table has more than the limit of %d partition columns",
                        SV_MAX_PARTITION_COLUMNS);
@@ -41,8 +43,8 @@ static sv_status gather_values(const sv_found *entries, size_t count, columns *a
         if (entries[i].partition == last || sv_found_is_skipped(&entries[i]))
             continue;
         last = entries[i].partition;
-        for (const sv_partition_value *given = last->values;
-             last->count && given < last->values + last->count; given++) {
+        for (size_t level = 0; level < last->count; level++) {
+            const sv_partition_value *given = &last->values[level];
             column *found = NULL;
             SV_TRY(find_or_add(all, given->key, &found, err));
             column *first = &all->items[found->first_twin];

@@ -73,9 +73,8 @@ static bool bound_of_period(sv_transform transform, const sv_type *source, sv_by
         period.i64 != (int32_t)period.i64)
         return false;
     /* Iceberg 0.10 and earlier put values before 1970 one partition too high. */
-    sv_i128 second = start_of_period(transform, period.i64 + (is_upper          ? 1
-                                                              : period.i64 <= 0 ? -1
-                                                                                : 0));
+    int64_t earliest = period.i64 <= 0 ? period.i64 - 1 : period.i64;
+    sv_i128 second = start_of_period(transform, is_upper ? period.i64 + 1 : earliest);
     sv_i128 bound = source->kind == SV_KIND_DATE ? second / SV_SECONDS_PER_DAY
                                                  : second * sv_power_of_ten(source->scale);
     out->i64 = (int64_t)(bound - is_upper);

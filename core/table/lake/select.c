@@ -15,9 +15,9 @@ enum { FILES_PER_TASK = 32 };
 static const char *shown_path(const sv_lake *lake, const char *location, char safe[PATH_MAX])
 {
     const char *below = sv_path_below(location, lake->directory);
-    return below                               ? below
-           : sv_location_is_absolute(location) ? sv_path_shown(location, safe)
-                                               : location;
+    if (below)
+        return below;
+    return sv_location_is_absolute(location) ? sv_path_shown(location, safe) : location;
 }
 
 static bool find_summary(const void *context, const sv_field *field, sv_summary *out)
@@ -209,7 +209,7 @@ static sv_status confirm_sizes(selection *self, sv_error *err)
     sv_lake_expect_footers(self->lake, self->files, count, self->found.pruned.file_count,
                            self->request->waiter);
     sv_footers footers = SV_EMPTY_FOOTERS;
-    sv_status status = sv_footers_read(&footers, files, count, false, self->request->waiter, err);
+    sv_status status = sv_footers_read(&footers, files, count, NULL, self->request->waiter, err);
     sv_footers_free(&footers);
     for (size_t i = 0; status == SV_STALE && i < count; i++) {
         if (files[i].stored_schema)
