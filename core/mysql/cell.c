@@ -112,7 +112,7 @@ static int64_t micros_of_clock(const MYSQL_TIME *time)
     return seconds * 1000000 + (int64_t)time->second_part;
 }
 
-/* The same rule as in the conditions that are sent. */
+/* Must agree with write_has_value in test_condition.c, which has the server apply this rule. */
 static bool is_date(const MYSQL_TIME *time)
 {
     return time->year >= 1 && time->month >= 1 && time->month <= 12 && time->day >= 1 &&

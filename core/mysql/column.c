@@ -44,7 +44,7 @@ static bool define_integer(const sv_mysql_definition *from, sv_arena *arena, sv_
     }
     if (!is_among(type, " bit year "))
         return false;
-    /* As they are, bits arrive as bytes, and a year equals 2005 and 5 alike. */
+    /* Without the cast, a BIT arrives as bytes, and the YEAR 2005 also equals 5. */
     out->selected = out->compared = sv_arena_printf(arena, "CAST(%s AS UNSIGNED)", out->quoted);
     bool is_year = is_among(type, " year ");
     set_integer(out, is_year ? 16 : 64, !is_year);

@@ -51,7 +51,7 @@ SV_MUST_USE sv_status sv_mysql_column_define(const sv_mysql_definition *definiti
         .name = "", .type = {.kind = SV_KIND_TEXT}, .is_nullable = true                            \
     }
 
-/* Such a column may hold what is no date, such as 0000-00-00, which reads as NULL. */
+/* Such a column may hold an impossible date, such as 0000-00-00, which reads as NULL. */
 static inline bool sv_mysql_column_has_dates(const sv_mysql_column *column)
 {
     return column->type.kind == SV_KIND_DATE || column->type.kind == SV_KIND_TIMESTAMP;

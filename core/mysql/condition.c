@@ -19,6 +19,7 @@ static size_t count_tests(const sv_filter *filter)
     return count;
 }
 
+/* A test counts as pushed only as far as the AND or OR around it is. */
 static void demote(translation *self, size_t first_test, sv_push at_most)
 {
     for (size_t i = first_test; i < self->test_count; i++)

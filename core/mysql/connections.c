@@ -112,7 +112,7 @@ sv_status sv_mysql_connection_take(const sv_mysql_login *login, sv_mysql_connect
     return status;
 }
 
-/* Call with the lock held. Claims the newest idle connection beyond the count that may stay. */
+/* Call with the lock held. Claims an idle connection that is not among the `most_idle` newest. */
 static sv_mysql_connection *claim_surplus(size_t most_idle)
 {
     size_t idle_count = 0;

@@ -11,7 +11,7 @@ typedef struct {
     sv_storage storage;
     bool has_bloom;
     sv_arena arena;
-    sv_range_summaries statistics, pages; /* each from the zone of the current row on */
+    sv_range_summaries statistics, pages; /* each from the range of the current row on */
 } audit;
 
 static sv_status contradiction(const audit *self, uint64_t row, const char *evidence, sv_error *err)

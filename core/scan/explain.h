@@ -17,7 +17,7 @@ typedef struct {
     uint64_t rows_unreached; /* of those scanned, left alone because the limit was reached */
     uint64_t rows_matched;   /* that the view gives */
     uint64_t pages_read;
-    uint64_t directories_listed, footers_read; /*  to find the files  */
+    uint64_t directories_listed, footers_read; /* to find the files */
     uint64_t requests;                         /* to a remote store, those included */
     uint64_t bytes_total, bytes_read;
     uint64_t files_without_index; /* scanned for want of a current, sound data index */

@@ -11,7 +11,7 @@ enum { MOST_SLICES_AHEAD = 32, MOST_ROUNDS = 4 };
 enum { REMOTE_SLICES_PER_VISIT = 16, MOST_REMOTE_SLICES_AHEAD = 64 };
 #define FIRST_REMOTE_BYTES_AHEAD (4 * SV_MIB)
 #define MOST_GUESSED_BYTES (2 * SV_MIB)
-/* One request less is worth fetching this much more. */
+/* Saving one request is worth fetching this many more bytes. */
 #define REQUEST_COST_BYTES (256 * SV_KIB)
 /* Rows this close mostly share a page. */
 enum { NEAR_ROWS = 4096 };

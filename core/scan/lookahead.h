@@ -8,7 +8,7 @@
 typedef struct {
     size_t visits;    /* since the scan last jumped */
     size_t furthest;  /* the slice, among those visits */
-    size_t announced; /* the last slice up to which all are */
+    size_t announced; /* all slices up to this one have been announced */
 } sv_scan_progress;
 
 /* One for a scan's filtering, and one for its decoding. */

@@ -151,7 +151,8 @@ static void describe(sv_table_file *file, const sv_reader *reader, const sv_sche
     file->region_count = reader->region_count;
 }
 
-/* The file that a batch read last. Its neighbours mostly share its reader's very schema. */
+/* The file that a batch read last. Neighbouring files mostly share one schema object, which then
+ * need not be looked up again. */
 typedef struct {
     sv_cached *pin;
     const sv_schema *kept_schema;
@@ -163,7 +164,7 @@ static void limit_caching(footer_load *self, const sv_table_file *file, const sv
     self->footer_bytes += reader->footer.size + READER_BYTES;
     if (self->footer_bytes < sv_memory_limit() / 4)
         return;
-    if (!self->footers->is_survey)
+    if (!self->footers->is_read_once)
         keep_stub(file);
     sv_reader_forget(reader);
 }
@@ -197,7 +198,8 @@ static sv_status read_footer(footer_load *self, sv_table_file *file, last_file *
     return SV_OK;
 }
 
-/* A remote store has already tried again, and its other files would fail as slowly. */
+/* Notes the failure as one file's, if the caller keeps failures. A failed remote request fails the
+ * whole load instead: it was retried already, and each other file would take as long to fail. */
 static sv_status keep_failure(footer_load *self, const sv_table_file *file, sv_status status,
                               sv_error *err)
 {
@@ -241,13 +243,13 @@ static sv_status read_batch(void *context, size_t number, sv_error *err)
     return status;
 }
 
-/* Reads those of the files that are neither described, failed nor marked to be left. */
+/* Reads the footers that are still needed, except those marked in `is_deferred`, if given. */
 static sv_status read_files(footer_load *self, sv_table_file *const *files, size_t count,
-                            const bool *is_left, sv_error *err)
+                            const bool *is_deferred, sv_error *err)
 {
     self->count = 0;
     for (size_t i = 0; i < count; i++)
-        if (!is_done(self, files[i]) && !(is_left && is_left[i]))
+        if (!is_done(self, files[i]) && !(is_deferred && is_deferred[i]))
             self->files[self->count++] = files[i];
     bool is_remote = self->count > 0 && sv_path_is_remote(self->files[0]->file->path);
     self->batch_files = is_remote ? MOST_BATCH_FILES

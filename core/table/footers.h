@@ -9,7 +9,7 @@ typedef struct {
     sv_arena arena;
     sv_file_schema_set schemas;
     atomic_size_t read_count;
-    bool is_survey; /* for a snapshot, which keeps what it learns and so will not ask again */
+    bool is_read_once; /* by a snapshot, which keeps what it learns and will not ask again */
 } sv_footers;
 
 #define SV_EMPTY_FOOTERS                                                                           \
@@ -40,7 +40,7 @@ static inline bool sv_failure_is_error(sv_failure failure)
 }
 
 /* Whether a second try at the same version of the file might go better. */
-static inline bool sv_failure_may_pass(sv_failure failure)
+static inline bool sv_failure_is_transient(sv_failure failure)
 {
     return failure.status == SV_IO || failure.status == SV_DENIED || failure.status == SV_STALE;
 }

@@ -3,7 +3,7 @@
 #include "core/io/disk_cache.h"
 #include "core/io/file.h"
 
-/* A shorter run than the least would save less than its entry costs. */
+/* For fewer than LEAST_RUN_FILES, reading the entry would take longer than reading the footers. */
 enum { LEAST_RUN_FILES = 16, USUAL_RUN_FILES = 128, MOST_RUN_FILES = 1024 };
 
 typedef struct {

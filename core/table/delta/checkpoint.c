@@ -190,8 +190,9 @@ static sv_status find_rows(batch *self, const sv_field *action, const char *memb
     return status;
 }
 
-/* These actions are rare and have many members, so one that they must have, if named, finds their
- * rows. An action without it then goes unseen, so name one only where a missing action fails. */
+/* Reads an action other than add. These are rare and have many members, so `required_member`, if
+ * given, is decoded first to find their rows. An action that lacks that member is missed, so give
+ * one only for an action whose absence fails the table. */
 static sv_status read_others(batch *self, const char *name, const char *quoted_name,
                              const char *required_member, sv_error *err)
 {

@@ -135,8 +135,9 @@ static sv_status read_digest(void *context, size_t index, sv_error *err)
     return SV_OK;
 }
 
-/* Takes a copy, since appending moves the digests. */
-static sv_status add_what_follows(replay *self, digest one, sv_error *err)
+/* Queues a digest for each part and each sidecar that a checkpoint has turned out to have. `one` is
+ * a copy, since appending moves the digests. */
+static sv_status queue_parts_and_sidecars(replay *self, digest one, sv_error *err)
 {
     for (size_t i = 0; i < one.positions.size / sizeof(uint64_t); i++) {
         digest part = {.log_file = one.log_file,
@@ -165,7 +166,7 @@ static sv_status read_digests(replay *self, const sv_log_file *const *files, siz
     for (size_t end; (end = digest_count(self)) > self->first_unread;) {
         SV_TRY(sv_parallel_for(end - self->first_unread, read_digest, self, self->waiter, err));
         while (self->first_unread < end)
-            SV_TRY(add_what_follows(self, *digest_at(self, self->first_unread++), err));
+            SV_TRY(queue_parts_and_sidecars(self, *digest_at(self, self->first_unread++), err));
     }
     return SV_OK;
 }

@@ -82,7 +82,7 @@ static sv_status find_all_files(sv_directory_snapshot *self, const sv_file_set *
     SV_TRY(sv_walk_all(walk, err));
     SV_TRY(sv_file_set_make(&self->tree, sv_walk_entries(walk), sv_walk_count(walk), previous,
                             walk->waiter, &self->files, err));
-    self->files.footers.is_survey = true;
+    self->files.footers.is_read_once = true;
     return sv_file_set_read_footers(&self->files, previous != NULL, walk->waiter, err);
 }
 

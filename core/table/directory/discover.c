@@ -121,7 +121,7 @@ static sv_status is_inside_lake(const discovery *found, bool *out, sv_error *err
 }
 
 /* A directory inside a lake is one table, which is then refused. Split into a table for each file,
- * it would show deleted rows. */
+ * it would show deleted rows. The top of a lake is one table even with is_raw. */
 static sv_status find_tables(discovery *found, bool is_raw, sv_error *err)
 {
     const sv_listing *listing = &found->listing;

@@ -47,7 +47,7 @@ static bool reuse_previous(const search *self, size_t index, const char *path,
     file->name = name;
     sv_file_retain(file->file);
     sv_failure failure = previous->failures[found - previous->entries];
-    if (!sv_failure_may_pass(failure))
+    if (!sv_failure_is_transient(failure))
         self->set->failures[index] = failure;
     return true;
 }

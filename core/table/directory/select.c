@@ -105,7 +105,8 @@ static sv_status fail_misfit(const selection *self, const char *name,
                        : " in other files");
 }
 
-/* Fails if the view may need the entry, whether or not it prunes. */
+/* Reports an entry's failure unless the filter rules the entry out. That holds with pruning turned
+ * off too, since pruning must not change an answer. */
 static sv_status check_failed(selection *self, const sv_file_set *set, size_t index,
                               const sv_partition_value *misfit, sv_error *err)
 {

@@ -22,7 +22,7 @@ typedef struct {
     sv_file *file;
     sv_delete_details details; /* without path and content */
     const sv_equality_key *key;
-    size_t older_count; /* of the open files of its scope, which stand right before it */
+    size_t older_count; /* how many open files of its scope stand right before it in the array */
     /* Of the files and keys up to this one. The difference of two identifies those between. */
     uint64_t running_hash;
 } sv_delete_file;
@@ -32,14 +32,14 @@ typedef struct {
     size_t count;
 } sv_delete_run;
 
-/* A run that is not empty, with the older files of its scope that other data files need. What is
- * made from these serves all of those data files. */
+/* Extends a run, which must not be empty, by the older delete files that other data files of its
+ * scope need. All of those data files then share what is cached for the longer run. */
 static inline sv_delete_run sv_delete_run_with_older(sv_delete_run run)
 {
     return (sv_delete_run){run.items - run.items->older_count, run.items->older_count + run.count};
 }
 
-/* For what is made from a run that is not empty. */
+/* The cache key for a value that is computed from a run, which must not be empty. */
 static inline sv_cache_key sv_delete_run_key(const sv_cache_kind *kind, sv_delete_run run)
 {
     const sv_delete_file *first = run.items, *last = first + run.count - 1;

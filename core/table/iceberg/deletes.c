@@ -109,7 +109,8 @@ static sv_status open_file(matching *self, size_t index, sv_error *err)
     return sv_lake_add_context(self->lake, file->file, status, err);
 }
 
-/* Opens a run's files from its end, where an earlier run may have left off. */
+/* Opens the delete files from `first` to before `end`. All runs of a scope have the same end, so
+ * the last ones may be open already. It goes backwards, as each version covers the later files. */
 static sv_status open_run(matching *self, size_t first, size_t end, sv_error *err)
 {
     size_t opened = first;
@@ -209,7 +210,7 @@ static sv_status sort_files(matching *self, sv_error *err)
     return SV_OK;
 }
 
-/* Call once all the files that apply are open. */
+/* Sets the older_count and running_hash of each open file. Call it once all that apply are open. */
 static void link_neighbours(matching *self)
 {
     for (size_t i = 1; i < self->found.count; i++) {

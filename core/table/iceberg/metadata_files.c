@@ -191,8 +191,8 @@ static sv_status check_uuid(const sv_lake *lake, const sv_listed_file *other, sv
     return status == SV_CANCELLED || status == SV_NO_MEMORY ? status : SV_OK;
 }
 
-/* Reading every file would cost too much. Two tables in one directory use the same numbers, unless
- * one's early files were removed, and then it has the lowest or the second highest. */
+/* Reading every file would cost too much. Another table's files nearly always repeat a number of
+ * ours, or else have the lowest number or the second highest, so only those are read. */
 sv_status sv_metadata_check_alone(const sv_lake *lake, const sv_metadata_choice *choice,
                                   sv_json uuid, sv_json metadata_log, const sv_waiter *waiter,
                                   sv_error *err)

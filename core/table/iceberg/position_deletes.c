@@ -213,8 +213,8 @@ static sv_status apply_file(const sv_marking *marking, const sv_delete_file *one
     return sv_lake_add_context(deletes->lake, one->file, status, err);
 }
 
-/* That one of a partition's delete files names a data file. A sorted list of these spares each
- * data file a look into every delete file. */
+/* Says that a delete file of a partition has positions for a data file. With a sorted list of
+ * these, each data file need not look into every delete file. */
 typedef struct {
     XXH128_hash_t hostless_path;
     size_t file; /* its place in the run */

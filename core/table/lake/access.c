@@ -26,12 +26,12 @@ static sv_status add_directories(sv_lake_access *access, sv_error *err)
     return sv_store_of(lake->directory)->access_below(lake->directory, access->checks, err);
 }
 
-/* A file that is missing or damaged fails the views that need it, with a message that not everyone
- * may see. So here it only makes the check cover whatever the table could name. */
-static sv_status tolerate(sv_lake_access *access, sv_status status, sv_error *err)
+/* A missing or damaged file must not fail the access check, since its message would then reach a
+ * caller who may not read the table. The check covers all of the table's directories instead. */
+static sv_status cover_failure(sv_lake_access *access, sv_status status, sv_error *err)
 {
-    bool is_passing = status == SV_CANCELLED || status == SV_NO_MEMORY || status == SV_STALE;
-    return status == SV_OK || is_passing ? status : add_directories(access, err);
+    bool is_transient = status == SV_CANCELLED || status == SV_NO_MEMORY || status == SV_STALE;
+    return status == SV_OK || is_transient ? status : add_directories(access, err);
 }
 
 sv_status sv_lake_access_location(sv_lake_access *access, const char *location, sv_error *err)
@@ -43,7 +43,7 @@ sv_status sv_lake_access_location(sv_lake_access *access, const char *location, 
     if (status == SV_OK)
         status = sv_lake_access_file(access, file, err);
     sv_file_release(file);
-    return tolerate(access, status, err);
+    return cover_failure(access, status, err);
 }
 
 static sv_status add_list(sv_lake_access *access, const sv_access_plan *plan, size_t list,
@@ -52,7 +52,7 @@ static sv_status add_list(sv_lake_access *access, const sv_access_plan *plan, si
     sv_candidates found = {0};
     sv_table_request everything = {.waiter = access->waiter};
     sv_status status =
-        tolerate(access, sv_lake_gather(access->lake, list, 1, &everything, &found, err), err);
+        cover_failure(access, sv_lake_gather(access->lake, list, 1, &everything, &found, err), err);
     for (size_t i = 0; status == SV_OK && i < found.count; i++) {
         const sv_delete_details *deletes = found.items[i].entry.deletes;
         status = sv_lake_access_location(access, found.items[i].location, err);

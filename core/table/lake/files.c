@@ -153,8 +153,8 @@ sv_status sv_lake_pin_file(const sv_lake *lake, const char *location, sv_file_hi
                            const sv_waiter *waiter, sv_cached **out, sv_error *err)
 {
     sv_cache_key key = key_of(lake, location);
-    /* It should not change, but may have been caught half-written, or been restored or vacuumed. A
-     * local file is cheap to ask. */
+    /* A table's files should never change, but one may have been opened half-written, or since
+     * been restored or vacuumed. Only for a local file is that cheap to check. */
     if ((*out = sv_cache_find(&key))) {
         const sv_file *known = sv_cached_value(*out);
         if (sv_path_is_remote(known->path) || sv_file_is_current(known, waiter))
@@ -210,8 +210,8 @@ void sv_lake_expect_opens(const sv_lake *lake, size_t count, const sv_waiter *wa
         sv_list_ahead(lake->directory, SIZE_MAX, waiter);
 }
 
-/* Footers are fetched many at a time, but the pages of a listing one after another. So it must be
- * short, and a directory that holds far more than the live files is given up on. */
+/* Footers are fetched many at a time, but the pages of a listing one after another. So only a short
+ * listing pays, and it is abandoned if the directory holds far more than the live files. */
 void sv_lake_expect_footers(const sv_lake *lake, sv_file *const *files, size_t count,
                             size_t pruned_count, const sv_waiter *waiter)
 {

@@ -45,11 +45,11 @@ SV_MUST_USE sv_status sv_lake_open_anew(const sv_lake *lake, const char *locatio
                                         sv_file_hint hint, const sv_waiter *waiter, sv_file **out,
                                         sv_error *err);
 
-/* Makes the next sv_lake_pin_file ask the store again.  */
+/* Makes the next sv_lake_pin_file ask the store again. */
 void sv_lake_forget_file(const sv_lake *lake, const char *location);
 
-/* For a loop over many small files, each a request in a remote store: at this index, those from
- * there to before the result should be given to sv_lake_prefetch, and then arrive in parallel. */
+/* Lets a loop over `count` small remote files fetch them in parallel. At each index, the loop calls
+ * sv_lake_prefetch for the files from that index to before the result, which mostly are none. */
 size_t sv_lake_prefetch_end(const sv_lake *lake, size_t index, size_t count);
 void sv_lake_prefetch(const sv_lake *lake, const char *location, sv_file_hint hint,
                       const sv_waiter *waiter);

@@ -5,8 +5,7 @@
 
 static const char ESCAPE_LETTERS[] = "\"\\/bfnrt", ESCAPED_BYTES[] = "\"\\/\b\f\n\r\t";
 
-/* The bytes that stand for themselves in a string, and those that matter in passing over a value.
- */
+/* Plain bytes stand for themselves in a string. Marks start or end a string, object or array. */
 static const bool IS_PLAIN[256] = {
     [' ' ... '!'] = true, ['#' ... '['] = true, [']' ... 255] = true};
 static const bool IS_MARK[256] = {

@@ -36,8 +36,8 @@ static sv_status resolve_roots(sv_lake *lake, sv_names given, sv_error *err)
     return SV_OK;
 }
 
-/* Covers whatever makes a previous snapshot useless if it differs. */
-static uint64_t hash_setup(const sv_lake *lake, const sv_table_options *options)
+/* A previous snapshot can be built on only if this hash is the same. */
+static uint64_t hash_settings(const sv_lake *lake, const sv_table_options *options)
 {
     uint64_t hash = hash_text(lake->directory, lake->roots.count);
     for (size_t i = 0; i < lake->roots.count; i++)
@@ -69,10 +69,11 @@ static sv_status fill(const sv_lake_kind *kind, sv_lake *lake, const sv_table_op
     if (options->required_marker)
         SV_TRY(check_marker(lake, options->required_marker, waiter, err));
     lake->format = kind->format;
-    lake->setup = hash_setup(lake, options);
+    lake->settings_hash = hash_settings(lake, options);
     lake->lineage = sv_unique_id();
     /* After a file was found changed, nothing that is cached about the files can be relied on. */
-    bool is_usable = previous && !previous->public.is_stale && previous->setup == lake->setup;
+    bool is_usable =
+        previous && !previous->public.is_stale && previous->settings_hash == lake->settings_hash;
     return kind->fill(lake, options, is_usable ? previous : NULL, waiter, is_unchanged, err);
 }
 
@@ -153,7 +154,8 @@ sv_status sv_lake_finish_schema(sv_lake *lake, const sv_table_options *options, 
     if (!find_column(root, FILE_COLUMN))
         SV_TRY(add_file_column(lake, err));
     SV_TRY(sv_schema_finish(&lake->schema, err));
-    lake->public.schema_version = XXH3_64bits_withSeed(&definition, sizeof definition, lake->setup);
+    lake->public.schema_version =
+        XXH3_64bits_withSeed(&definition, sizeof definition, lake->settings_hash);
     return sv_snapshot_set_schema(&lake->public, &lake->schema, err);
 }
 

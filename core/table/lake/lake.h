@@ -11,9 +11,9 @@
 typedef struct {
     sv_snapshot public;
     const struct sv_lake_format *format;
-    const char *directory; /* resolved, so that a link flipped later changes nothing */
-    sv_names roots;        /* resolved too */
-    uint64_t setup;        /* a hash of those two and of the options */
+    const char *directory;  /* resolved, so that a link flipped later changes nothing */
+    sv_names roots;         /* resolved too */
+    uint64_t settings_hash; /* of those two and of the options */
     /* An sv_unique_id that successive snapshots share while they are of the same table. Its files
      * never change, so what is cached under this id serves them all. */
     uint64_t lineage;
