@@ -2,6 +2,7 @@
 #include "core/format/variant/encoding.h"
 
 #include "core/base/cursor.h"
+#include "core/column/time_text.h"
 
 enum { BASIC_PRIMITIVE, BASIC_SHORT_STRING, BASIC_OBJECT, BASIC_ARRAY };
 enum { PRIMITIVE_NULL, PRIMITIVE_TRUE, PRIMITIVE_FALSE };
@@ -218,6 +219,10 @@ sv_status sv_variant_encode_scalar(const sv_variant_value *scalar, sv_buffer *to
         SV_TRY(append_byte(type->scale, to, err));
     if (type->kind == SV_KIND_FLOAT && type->bits == 32)
         return sv_buffer_append(to, &(float){(float)value->f64}, sizeof(float), err);
+    if (type->kind == SV_KIND_DATE &&
+        sv_ticks_are_infinite(type, value->i64)) /* as DuckDB stores it */
+        return sv_buffer_append(to, &(int32_t){value->i64 > 0 ? INT32_MAX : -INT32_MAX},
+                                sizeof(int32_t), err);
     if (type->kind < SV_KIND_TEXT)
         return sv_buffer_append(to, value, primitives[id].size_bytes, err);
     if (type->kind != SV_KIND_UUID)

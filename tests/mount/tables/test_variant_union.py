@@ -1,5 +1,6 @@
 """A table whose files shred one Variant column in different ways."""
 
+import duckdb
 import pyarrow as pa
 import pytest
 import variants
@@ -26,3 +27,15 @@ def test_shredding_may_differ_between_files(rule, tmp_path, mount):
         assert view.text(f"{table}/@cols.var/data.jsonl").splitlines() == expected, table
         assert kept(view, f"{table}/var.a.gt.1.2") == [1] * 3, table
         assert kept(view, f"{table}/var.b=x") == [0] * 3, table
+
+
+def test_duckdbs_infinite_dates_keep_their_stored_numbers(tmp_path, mount):
+    (tmp_path / "t").mkdir()
+    shredded = tmp_path / "t/0.parquet"
+    dates = "(values ('infinity'), ('-infinity'), ('2020-01-02')) t(d)"
+    duckdb.sql(f"copy (select d::date::variant as var from {dates}) to '{shredded}'")
+    variants.write(pa.table({"var": variants.column([7], pa.int64())}), tmp_path / "t/1.parquet")
+    output = tmp_path / ".output"
+    output.write_bytes(mount(tmp_path).read("t/data.parquet"))
+    found = duckdb.sql(f"select var::varchar from read_parquet('{output}')").fetchall()
+    assert found == [("infinity",), ("-infinity",), ("2020-01-02",), ("7",)]
