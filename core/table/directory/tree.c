@@ -48,7 +48,11 @@ static sv_status split_path(const char **path, const sv_waiter *waiter, sv_arena
 static sv_status place_marker(sv_tree *tree, const char *path, const char *marker, sv_arena *arena,
                               sv_error *err)
 {
-    if (!tree->is_file && !strncmp(marker, "*/", 2)) {
+    if (sv_marker_is_per_partition(marker)) {
+        if (tree->is_file)
+            return sv_fail(err, SV_UNSUPPORTED,
+                           "require = %s: a table of one file has no partition directories",
+                           marker);
         tree->partition_marker = sv_arena_printf(arena, "%s", sv_path_name(marker));
         return tree->partition_marker ? SV_OK : sv_fail_memory(err);
     }

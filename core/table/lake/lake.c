@@ -50,8 +50,15 @@ static uint64_t hash_settings(const sv_lake *lake, const sv_table_options *optio
 static sv_status check_marker(sv_lake *lake, const char *marker, const sv_waiter *waiter,
                               sv_error *err)
 {
-    const char *path =
-        marker[0] == '/' ? marker : sv_path_join(&lake->public.arena, lake->directory, marker);
+    if (sv_marker_is_per_partition(marker))
+        return sv_fail(
+            err, SV_UNSUPPORTED,
+            "require = %s: a Delta Lake or Iceberg table has no partition directories to "
+            "mark; it shows only committed files",
+            marker);
+    const char *path = marker[0] == '/' || sv_path_is_remote(marker)
+                           ? marker
+                           : sv_path_join(&lake->public.arena, lake->directory, marker);
     sv_object found;
     sv_status status = path ? sv_stat(path, waiter, &found, err) : sv_fail_memory(err);
     if (status == SV_NOT_FOUND)
