@@ -1,6 +1,7 @@
 #include "core/column/type.h"
 
 #include <stdio.h>
+#include <xxhash.h>
 
 sv_storage sv_type_storage(const sv_type *type)
 {
@@ -42,6 +43,21 @@ bool sv_type_equal(const sv_type *a, const sv_type *b)
            a->annotation == b->annotation && a->edge_algorithm == b->edge_algorithm &&
            a->fixed_size == b->fixed_size && is_same_text(a->zone, b->zone) &&
            is_same_text(a->crs, b->crs);
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return text ? XXH3_64bits_withSeed(text, strlen(text), seed) : seed + 1;
+}
+
+uint64_t sv_type_hash(const sv_type *type, uint64_t seed)
+{
+    uint32_t marks[] = {type->kind,           type->bits,        type->precision,
+                        type->scale,          type->is_unsigned, type->is_utc,
+                        type->has_infinity,   type->compares_as, type->annotation,
+                        type->edge_algorithm, type->fixed_size};
+    return hash_text(type->zone,
+                     hash_text(type->crs, XXH3_64bits_withSeed(marks, sizeof marks, seed)));
 }
 
 const char *sv_type_name(const sv_type *type, char to[SV_TYPE_NAME_BYTES])

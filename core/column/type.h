@@ -93,6 +93,8 @@ static inline bool sv_type_repeats(const sv_type *type)
 
 /* Compares one level: children belong to fields. */
 bool sv_type_equal(const sv_type *a, const sv_type *b);
+/* Hashes all that sv_type_equal compares. Cache keys need this: unequal types can have one name. */
+uint64_t sv_type_hash(const sv_type *type, uint64_t seed);
 
 enum { SV_TYPE_NAME_BYTES = 40 };
 

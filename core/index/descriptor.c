@@ -16,11 +16,8 @@ enum { NUMBER_BYTES = 16, PART_LINE_BYTES = 1 + 2 * NUMBER_BYTES + 1 };
 uint64_t sv_index_keys_hash(const sv_columns *keys)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < keys->count; i++) {
-        char type[SV_TYPE_NAME_BYTES];
-        sv_type_name(&keys->items[i].field->type, type);
-        hash = sv_hash_path(keys->items[i].field, XXH3_64bits_withSeed(type, strlen(type), hash));
-    }
+    for (size_t i = 0; i < keys->count; i++)
+        hash = sv_hash_path(keys->items[i].field, sv_type_hash(&keys->items[i].field->type, hash));
     return hash;
 }
 

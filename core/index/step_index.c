@@ -163,8 +163,25 @@ static sv_status to_verdicts(const sv_planner *planner, const sv_buffer *found, 
 typedef struct {
     sv_planner *planner;
     const candidate *candidate;
+    sv_columns trusted_keys;
     bool is_unusable;
 } index_use;
+
+/* Leaves out the keys that are constant in the file. A table can give a file other partition
+ * values without changing it, and its index would still hold the old ones. */
+static sv_status find_trusted_keys(index_use *self, sv_error *err)
+{
+    const sv_region_context *where = &self->planner->where;
+    const sv_columns *keys = &self->candidate->keys;
+    sv_column *trusted = sv_arena_alloc(&self->planner->arena, keys->count, sizeof *trusted);
+    if (!trusted)
+        return sv_fail_memory(err);
+    self->trusted_keys = (sv_columns){trusted, 0};
+    for (const sv_column *key = keys->items; key < keys->items + keys->count; key++)
+        if (!sv_table_constant(where->query->table, where->file, key->field, &(sv_summary){0}))
+            trusted[self->trusted_keys.count++] = *key;
+    return SV_OK;
+}
 
 static sv_status has_open_rows(const sv_planner *planner, size_t node, bool *out, sv_error *err)
 {
@@ -214,7 +231,7 @@ static sv_status consult(index_use *self, const sv_filter *filter, const size_t 
 static sv_status apply(index_use *self, size_t node, sv_error *err)
 {
     const sv_filter_node *at = &self->planner->where.program->nodes[node];
-    if (covers(&self->candidate->keys, at->filter))
+    if (covers(&self->trusted_keys, at->filter))
         return consult(self, at->filter, &node, 1, err);
     size_t most = at->filter->child_count, count = 0;
     const sv_filter **filters = sv_arena_alloc(&self->planner->arena, most, sizeof *filters);
@@ -222,7 +239,7 @@ static sv_status apply(index_use *self, size_t node, sv_error *err)
     if (!filters || !nodes)
         return sv_fail_memory(err);
     for (size_t i = 0; i < most; i++) {
-        if (covers(&self->candidate->keys, at->filter->children[i])) {
+        if (covers(&self->trusted_keys, at->filter->children[i])) {
             filters[count] = at->filter->children[i];
             nodes[count++] = at->first_child + i;
         } else {
@@ -245,7 +262,9 @@ sv_status sv_step_index(sv_planner *planner, sv_error *err)
     sv_status status = SV_OK;
     for (size_t i = 0; status == SV_OK && i < list->count; i++) {
         self.candidate = &list->items[i];
-        status = apply(&self, 0, err);
+        status = find_trusted_keys(&self, err);
+        if (status == SV_OK)
+            status = apply(&self, 0, err);
     }
     planner->plan->lacks_index = self.is_unusable && !planner->had_evidence;
     sv_cached_release(pin);

@@ -150,7 +150,7 @@ sv_status sv_audit_file(const sv_query *query, size_t file, bool is_deep, sv_err
                                  NULL, err);
     for (size_t i = 0; status == SV_OK && i < query->sort_claim_count; i++)
         if (is_deep || query->sort_claims[i].is_checked)
-            status = sv_order_assert(reader, &query->sort_claims[i], NULL, err);
+            status = sv_order_assert(query->table, file, reader, &query->sort_claims[i], NULL, err);
     if (reader)
         reader->ops->close(reader);
     return sv_table_add_context(query->table, file, status, err);

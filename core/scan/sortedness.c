@@ -38,6 +38,7 @@ typedef struct {
     sv_chunk chunk; /* its region is the first */
     size_t end_region;
     sv_order order;
+    uint64_t column_hash;
 } check;
 
 typedef struct {
@@ -153,19 +154,24 @@ uint64_t sv_hash_path(const sv_field *field, uint64_t seed)
     return seed;
 }
 
-/* The type is part of the key: tables can share a file, and numbers that are in order for one are
- * not in order for another that reads them as text. */
+/* Says which values of the file the field gives. Its name does not: tables can share a file, and
+ * match one name to different stored fields, or read one stored field as different types. */
+static uint64_t hash_column(const sv_table *table, size_t file, const sv_field *field)
+{
+    const sv_field *stored = sv_table_stored_field(table, file, field);
+    if (stored)
+        return sv_type_hash(&field->type, stored->id);
+    return sv_hash_path(field, table->snapshot ? table->snapshot->schema_version : table->id);
+}
+
 static sv_cache_key key_of(const sv_cache_kind *kind, const check *wanted, size_t region,
                            uint64_t number)
 {
-    char type[SV_TYPE_NAME_BYTES];
-    sv_type_name(&wanted->chunk.field->type, type);
-    uint64_t seed = XXH3_64bits_withSeed(type, strlen(type), wanted->order);
     return (sv_cache_key){
         .kind = kind,
         .owner = wanted->chunk.reader->file->id,
         .scope = sv_io_scope(wanted->chunk.io),
-        .part = {sv_hash_path(wanted->chunk.field, seed), (uint64_t)region << 32 | number}};
+        .part = {wanted->column_hash + wanted->order, (uint64_t)region << 32 | number}};
 }
 
 /* Cached, so that the scans that check one file at the same time share the work. */
@@ -250,20 +256,24 @@ static sv_status find_first_wrong_row(const check *wanted, bool may_decode, uint
     return SV_OK;
 }
 
-sv_status sv_order_confirm(const sv_chunk *chunk, sv_order order, bool may_decode, bool *out,
-                           sv_error *err)
+sv_status sv_order_confirm(const sv_table *table, size_t file, const sv_chunk *chunk,
+                           sv_order order, bool may_decode, bool *out, sv_error *err)
 {
+    check wanted = {*chunk, chunk->region + 1, order, hash_column(table, file, chunk->field)};
     uint64_t row = 0;
-    SV_TRY(find_first_wrong_row(&(check){*chunk, chunk->region + 1, order}, may_decode, &row, err));
+    SV_TRY(find_first_wrong_row(&wanted, may_decode, &row, err));
     *out = row == IN_ORDER;
     return SV_OK;
 }
 
-sv_status sv_order_assert(const sv_reader *reader, const sv_sort_claim *claim,
-                          const sv_waiter *waiter, sv_error *err)
+sv_status sv_order_assert(const sv_table *table, size_t file, const sv_reader *reader,
+                          const sv_sort_claim *claim, const sv_waiter *waiter, sv_error *err)
 {
     sv_io io = {.waiter = waiter};
-    check wanted = {{reader, 0, claim->field, &io}, reader->region_count, claim->order};
+    check wanted = {{reader, 0, claim->field, &io},
+                    reader->region_count,
+                    claim->order,
+                    hash_column(table, file, claim->field)};
     uint64_t row = 0;
     SV_TRY(find_first_wrong_row(&wanted, true, &row, err));
     if (row == IN_ORDER)
@@ -298,7 +308,7 @@ sv_status sv_order_assert_file(const sv_query *query, size_t file, const sv_filt
             status =
                 sv_table_open_file(query->table, file, &(sv_io){.waiter = waiter}, &reader, err);
         if (status == SV_OK)
-            status = sv_order_assert(reader, claim, waiter, err);
+            status = sv_order_assert(query->table, file, reader, claim, waiter, err);
     }
     if (reader)
         reader->ops->close(reader);

@@ -207,7 +207,9 @@ static sv_status follow_file(search *self, const sv_verdicts *open_rows, sv_erro
     uint64_t row_count = self->planner->row_count;
     bool is_worth_it = sv_verdicts_count(open_rows, SV_SOME, 0, row_count) > row_count / 2;
     bool is_confirmed = false;
-    SV_TRY(sv_order_confirm(&self->chunk, info.claimed_order, is_worth_it, &is_confirmed, err));
+    const sv_region_context *where = &self->planner->where;
+    SV_TRY(sv_order_confirm(where->query->table, where->file, &self->chunk, info.claimed_order,
+                            is_worth_it, &is_confirmed, err));
     if (sv_planner_note(self->planner, is_confirmed, "the file's claim of order is not confirmed"))
         self->order = info.claimed_order;
     return SV_OK;

@@ -30,18 +30,11 @@ static uint64_t hash_schema(const sv_schema *schema, uint64_t hash)
 {
     for (size_t id = 1; id < schema->field_count; id++) {
         const sv_field *field = schema->fields[id];
-        const sv_type *type = &field->type;
-        uint8_t small[] = {type->kind,           type->bits,
-                           type->precision,      type->scale,
-                           type->is_unsigned,    type->is_utc,
-                           type->has_infinity,   type->compares_as,
-                           type->annotation,     type->edge_algorithm,
-                           field->is_nullable,   field->is_hidden,
-                           field->has_stable_id, field->unreadable != NULL};
-        uint32_t large[] = {type->fixed_size, (uint32_t)field->stable_id, field->child_count};
-        hash = XXH3_64bits_withSeed(small, sizeof small, hash);
-        hash = XXH3_64bits_withSeed(large, sizeof large, hash);
-        hash = hash_text(field->name, hash_text(type->zone, hash_text(type->crs, hash)));
+        uint32_t marks[] = {field->is_nullable,         field->is_hidden,
+                            field->has_stable_id,       field->unreadable != NULL,
+                            (uint32_t)field->stable_id, field->child_count};
+        hash = XXH3_64bits_withSeed(marks, sizeof marks, sv_type_hash(&field->type, hash));
+        hash = hash_text(field->name, hash);
     }
     return hash;
 }

@@ -166,7 +166,11 @@ static sv_status match_file(matching *self, const sv_candidate *file, const sv_d
     const sv_lake *lake = self->lake;
     XXH128_hash_t scopes[SV_SCOPE_COUNT] = {file_scope(file->entry.path),
                                             partition_scope(lake, file)};
-    sv_file_deletes deletes = {.public = {lake->public.schema_version, mark},
+    /* Position deletes go by the recorded path, and a partition value can be part of a key. */
+    uint64_t marks[] = {lake->public.schema_version,
+                        XXH3_64bits(file->entry.path, strlen(file->entry.path)),
+                        XXH3_64bits(file->entry.partition.data, file->entry.partition.size)};
+    sv_file_deletes deletes = {.public = {XXH3_64bits(marks, sizeof marks), mark},
                                .lake = lake,
                                .path = file->entry.path,
                                .spec = sv_iceberg_manifest(lake, file->list)->spec,

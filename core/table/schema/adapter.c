@@ -169,12 +169,7 @@ static sv_status get_dictionary(const sv_chunk *chunk, sv_full_dictionary *out, 
     const sv_type *to = request.cast.to;
     if (!out->dictionary || sv_type_equal(request.cast.from, to))
         return SV_OK;
-    sv_cache_key key = {
-        .kind = &kind,
-        .owner = out->dictionary->id,
-        .part = {to->kind << 16 | to->compares_as << 8 | to->has_infinity << 2 |
-                     to->is_unsigned << 1 | to->is_utc,
-                 (uint64_t)to->fixed_size << 24 | to->bits << 16 | to->precision << 8 | to->scale}};
+    sv_cache_key key = {.kind = &kind, .owner = out->dictionary->id, .part = {sv_type_hash(to, 0)}};
     sv_cached *pin = NULL;
     sv_status status = sv_cache_get(&key, convert_dictionary, &request, &pin, err);
     sv_cached_release(request.stored.pin);
