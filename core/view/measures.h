@@ -1,8 +1,7 @@
 /* measures.h: what a view found by scanning one source file, kept for later views of the same path.
  * Measures belong to the file's version and to all else that shapes its rows and bytes, and not to
  * a snapshot, so they outlast changes to the table's other files, and with cache_dir the process.
- * Failing to find or to keep them
- * costs only time, and so is never reported. Threads: any. */
+ * Failing to find or to keep them costs only time, and so is never reported. Threads: any. */
 #pragma once
 #include "core/view/view.h"
 

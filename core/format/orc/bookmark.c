@@ -84,8 +84,7 @@ static sv_status make_bookmark(void *root, void **value, sv_error *err)
 static sv_cache_key key_of(const sv_chunk *chunk, size_t group)
 {
     static const sv_cache_kind kind = {.destroy = sv_free};
-    /* A union's tag shares the union's origin but has fewer streams, so it needs a key of its own.
-     */
+    /* A union's tag shares the union's origin but has fewer streams, so it needs its own key. */
     uint64_t field = 2 * (uint64_t)chunk->field->origin + sv_orc_is_tag(chunk->field);
     return sv_orc_cache_key(&kind, chunk, (uint64_t)chunk->region << 32 | field, group);
 }
