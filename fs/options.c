@@ -20,6 +20,9 @@ static sv_status check_mount_key(const char *key, const char *value, sv_error *e
 {
     sv_settings scratch = SV_DEFAULT_SETTINGS;
     sv_status status = sv_config_set_mount_key(&scratch, key, value ? value : "", "/", err);
+    /* Reading the configuration file already needs memory, and -o overrides what that file says. */
+    if (scratch.memory_limit_bytes > sv_memory_limit())
+        sv_memory_set_limit(scratch.memory_limit_bytes);
     sv_arena_free(&scratch.arena);
     return status;
 }

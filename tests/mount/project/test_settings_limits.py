@@ -52,8 +52,9 @@ def test_size_of_a_configuration(source):
 
 @pytest.mark.heavy
 def test_many_sections(source):
-    flags = configured(source, "".join(f"[view v{number}]\ntable = t\n" for number in range(50_000)))
-    assert answer(source, "v7/count.txt", *flags, memory_mib=512, cpu_seconds=5) == "1\n"
+    """They take more than the default memory_limit, so the option must apply before the file is read."""
+    flags = configured(source, "".join(f"[view v{number}]\ntable = t\n" for number in range(100_000)))
+    assert answer(source, "v7/count.txt", *flags, memory_mib=1024) == "1\n"
 
 
 @pytest.mark.heavy
