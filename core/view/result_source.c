@@ -107,6 +107,7 @@ static sv_status make_schema(result_snapshot *self, sv_error *err)
 static sv_status find_version(result_snapshot *self, const sv_waiter *waiter, sv_error *err)
 {
     sv_query query = self->choices.query;
+    query.limit = SV_NO_LIMIT; /* it applies after the sort, so the first files are not enough */
     sv_arena arena = {0};
     sv_status status =
         self->source->source->selects_by_query
