@@ -31,9 +31,3 @@ typedef struct {
 
     const char *password_file, *option_file; /* of a database; or NULL */
 } sv_table_options;
-
-/* Whether `require` asks for a marker in each partition, rather than for one of the whole table. */
-static inline bool sv_marker_is_per_partition(const char *marker)
-{
-    return marker[0] == '*' && marker[1] == '/';
-}

@@ -5,6 +5,7 @@
 #include "core/io/objects.h"
 #include "core/io/path.h"
 #include "core/table/directory/transactional.h"
+#include "core/table/marker.h"
 
 /* Finds the segment at which a pattern starts, or gives NULL. A name that exists is no pattern,
  * whatever characters it has. */
@@ -53,6 +54,7 @@ static sv_status place_marker(sv_tree *tree, const char *path, const char *marke
             return sv_fail(err, SV_UNSUPPORTED,
                            "require = %s: a table of one file has no partition directories",
                            marker);
+        SV_TRY(sv_marker_refuse_pattern(marker, sv_path_name(marker), err));
         tree->partition_marker = sv_arena_printf(arena, "%s", sv_path_name(marker));
         return tree->partition_marker ? SV_OK : sv_fail_memory(err);
     }
@@ -92,14 +94,6 @@ sv_status sv_tree_find(const char *path, const sv_table_options *options, const 
 sv_status sv_tree_check_marker(const sv_tree *tree, const char *marker, const sv_waiter *waiter,
                                sv_error *err)
 {
-    sv_object found;
-    sv_error cause;
-    sv_status status =
-        tree->marker_path ? sv_stat(tree->marker_path, waiter, &found, &cause) : SV_OK;
-    if (status == SV_NOT_FOUND)
-        return sv_fail(err, SV_NOT_READY, "%s is not ready: its marker %s is missing", tree->name,
-                       marker);
-    if (status != SV_OK)
-        *err = cause;
-    return status;
+    return tree->marker_path ? sv_marker_check(marker, tree->marker_path, tree->name, waiter, err)
+                             : SV_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "core/io/objects.h"
 #include "core/io/path.h"
+#include "core/table/marker.h"
 
 static const char FILE_COLUMN[] = "_file";
 
@@ -59,12 +60,8 @@ static sv_status check_marker(sv_lake *lake, const char *marker, const sv_waiter
     const char *path = marker[0] == '/' || sv_path_is_remote(marker)
                            ? marker
                            : sv_path_join(&lake->public.arena, lake->directory, marker);
-    sv_object found;
-    sv_status status = path ? sv_stat(path, waiter, &found, err) : sv_fail_memory(err);
-    if (status == SV_NOT_FOUND)
-        return sv_fail(err, SV_NOT_READY, "%s is not ready: its marker %s is missing",
-                       sv_path_name(lake->public.path), marker);
-    return status;
+    return path ? sv_marker_check(marker, path, sv_path_name(lake->public.path), waiter, err)
+                : sv_fail_memory(err);
 }
 
 static sv_status fill(const sv_lake_kind *kind, sv_lake *lake, const sv_table_options *options,

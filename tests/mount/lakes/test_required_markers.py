@@ -1,4 +1,4 @@
-"""`require` on tables that have no partition directories to look in."""
+"""`require` in forms that a table cannot meet."""
 
 from contextlib import closing
 
@@ -37,6 +37,28 @@ def test_one_file_takes_no_markers_of_partitions(tmp_path):
     write_files(tmp_path, {"t.parquet": {"id": [1]}})
     message = refusal(tmp_path / "t", "data.csv", *configured(tmp_path / "t", "require = */_SUCCESS"))
     assert "require = */_SUCCESS" in message and "has no partition directories" in message
+
+
+def directory(root):
+    write_files(root, {"day=1/a.parquet": {"id": [1]}})
+
+
+@pytest.mark.parametrize("make", [directory, delta])
+@pytest.mark.parametrize("marker", ["day=*/_SUCCESS", "**/_SUCCESS", "_*.done"])
+def test_a_star_is_refused_unless_a_file_has_that_name(make, marker, tmp_path):
+    root = tmp_path / "t"
+    make(root)
+    write_files(root, {"day=1/_SUCCESS": b"", "_a.done": b""})
+    flags = configured(root, f"require = {marker}")
+    assert f"require = {marker}: a marker is no pattern" in refusal(root, "data.csv", *flags)
+    write_files(root, {marker: b""})
+    assert ids(root, "", *flags) == [1]
+
+
+def test_a_partitions_marker_is_no_pattern(tmp_path):
+    root = tmp_path / "t"
+    directory(root)
+    assert "a marker is no pattern" in refusal(root, "data.csv", *configured(root, "require = */*.done"))
 
 
 def test_a_lakes_marker_may_be_a_url(tmp_path):
