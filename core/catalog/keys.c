@@ -3,6 +3,7 @@
 #include "core/catalog/keys.h"
 
 #include "core/filter/parse/parse.h"
+#include "core/io/path.h"
 #include "core/view/redact.h"
 
 enum { WINDOW_BYTES = 256 * 1024 };
@@ -122,7 +123,8 @@ static void add_line_context(reader *self, size_t bad_key, sv_error *shown, sv_e
     sv_error ignored;
     if (count_keys(self, bad_key + 1, &before, &ignored) != SV_OK)
         return;
-    const char *path = self->file->path;
+    char path[PATH_MAX];
+    sv_path_shown(self->file->path, path);
     sv_error_prefix(err, "%s:%zu", path, self->line);
     sv_error_set(shown, SV_INVALID, "%s:%zu: not a valid key; " SV_ASK_CHECK, path, self->line);
 }
@@ -137,7 +139,8 @@ sv_status sv_keys_load(sv_file *file, const char *column, const sv_columns *colu
     if (status == SV_OK) {
         status = sv_filter_among(column, &keys, columns, arena, out, &bad_key, err);
     } else {
-        sv_error_prefix(err, "%s", file->path);
+        char path[PATH_MAX];
+        sv_error_prefix(err, "%s", sv_path_shown(file->path, path));
         *shown = *err;
     }
     if (status == SV_INVALID && bad_key < keys.count)
