@@ -6,6 +6,7 @@
 #include "core/index/step_index.h"
 #include "core/io/objects.h"
 #include "core/io/path.h"
+#include "core/mysql/url.h"
 #include "core/view/options.h"
 
 /* Defaults for remote tables: each refresh costs requests, and sizing data.csv for `ls -l` would
@@ -42,6 +43,38 @@ sv_table_options sv_table_spec_options(const sv_table_spec *spec, const sv_setti
     options.option_file = own.option_file ? own.option_file : usual->option_file;
     options.revision = spec->revision;
     return options;
+}
+
+/* A key of the section that only the other kind of table has, or NULL. Those that come from [mount]
+ * do not count, since they are meant for whichever tables can use them. */
+static const char *find_misplaced_key(const sv_table_settings *section, bool is_database)
+{
+    const sv_table_options *own = &section->options;
+    const struct {
+        const char *name;
+        bool is_given, is_for_database;
+    } keys[] = {{"require", own->required_marker != NULL, false},
+                {"metadata", own->metadata_file != NULL, false},
+                {"schema", own->schema_rule != SV_SCHEMA_USUAL, false},
+                {"roots", own->roots.count > 0, false},
+                {"raw", section->has_raw, false},
+                {"password_file", own->password_file != NULL, true},
+                {"option_file", own->option_file != NULL, true}};
+    for (size_t i = 0; i < SV_COUNT_OF(keys); i++)
+        if (keys[i].is_given && keys[i].is_for_database != is_database)
+            return keys[i].name;
+    return NULL;
+}
+
+static sv_status check_keys_apply(const sv_table_spec *spec, sv_error *err)
+{
+    bool is_database = sv_is_mysql_url(spec->path);
+    const char *key = spec->settings ? find_misplaced_key(spec->settings, is_database) : NULL;
+    if (!key)
+        return SV_OK;
+    return sv_fail(err, SV_UNSUPPORTED, "%s: the key %s does not apply to %s",
+                   spec->settings->origin, key,
+                   is_database ? "a database's table" : "a table of files");
 }
 
 static sv_status pick_keys(sv_bound_root *root, sv_names names, sv_columns *out, sv_error *err)
@@ -155,6 +188,7 @@ sv_status sv_view_root_of_table(sv_config_version *config, const sv_table_spec *
                                 sv_cached *previous, const sv_waiter *waiter, sv_cached **out,
                                 sv_error *err)
 {
+    SV_TRY(check_keys_apply(spec, err));
     const sv_view_root *old = previous ? sv_view_root_of(previous) : NULL;
     sv_table_options options = sv_table_spec_options(spec, &config->settings);
     const sv_snapshot *snapshot = NULL;
