@@ -22,6 +22,7 @@ static struct {
     sv_aws_settings settings;
     uint64_t generation;
     bool is_valid, is_renewing;
+    bool was_reset;           /* since the last renewal began to read the settings */
     sv_error failure;         /* of the last renewal; its status is SV_OK if there was none */
     int64_t renew_at;         /* in seconds since 1970, if the credentials expire */
     char directory[PATH_MAX]; /* never changes once it is set */
@@ -55,6 +56,7 @@ static sv_status renew(sv_long_wait *wait, sv_aws_settings *fresh, sv_error *err
 {
     const char *directory = start_directory();
     session.is_renewing = true;
+    session.was_reset = false;
     sv_unlock(&session.lock);
     sv_status status = sv_aws_settings_read(directory, fresh, err);
     if (status == SV_OK && fresh->credential_process[0])
@@ -73,7 +75,7 @@ static sv_status renew(sv_long_wait *wait, sv_aws_settings *fresh, sv_error *err
     }
     session.settings = *fresh;
     session.generation++;
-    session.is_valid = true;
+    session.is_valid = !session.was_reset;
     session.renew_at = expires_at - SV_MIN((expires_at - now) / 2, RENEW_AHEAD_SECONDS);
     return SV_OK;
 }
@@ -108,6 +110,7 @@ void sv_session_reset(void)
     sv_lock(&session.lock);
     start_directory();
     session.is_valid = false;
+    session.was_reset = true;
     session.regions_learnt = 0;
     sv_unlock(&session.lock);
 }

@@ -2,13 +2,17 @@
 
 import datetime
 import json
+import os
+import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from harness import cat
 from object_store import ACCESS_KEY, SECRET_KEY, Reply, s3_error, write_certificate
 from remote_tables import failure, ids, ids_csv
+from waiting import wait_until
 
 NO_KEYS = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
 
@@ -94,6 +98,28 @@ def test_a_credential_process_runs_again_before_its_keys_expire(source, proxy, m
         assert view.read("t/data.csv") == ids_csv(1) and proxy.requests[-1].access_key == "SECOND"
         runs = (tmp_path / "runs").read_text()
     assert len(runs) <= 3 < len(proxy.requests)
+
+
+def test_a_reload_counts_while_a_credential_process_runs(source, proxy, start_proxy, mount, tmp_path):
+    def reload(config, name):
+        (tmp_path / "config").write_text(f"[default]\n{config}")
+        (tmp_path / "ini").write_text(f"[table {name}]\npath = {source}/t.parquet\n")
+        view.daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: name in os.listdir(view.root), "the configuration is reloaded")
+
+    keys = json.dumps({"Version": 1, "AccessKeyId": ACCESS_KEY, "SecretAccessKey": SECRET_KEY})
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "ini").touch()
+    os.mkfifo(tmp_path / "keys")
+    env = with_files(proxy, tmp_path, f"[default]\nendpoint_url = {proxy.url}\n") | {"AWS_ENDPOINT_URL": ""}
+    view, other = mount(tmp_path / "empty", "-c", tmp_path / "ini", env=env), start_proxy()
+    reload(f"endpoint_url = {proxy.url}\ncredential_process = cat {tmp_path}/keys\n", "old")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(os.path.exists, view / "old/data.csv")
+        with open(tmp_path / "keys", "w") as pipe:
+            reload(f"endpoint_url = {other.url}\n", "new")
+            pipe.write(keys)
+    assert view.read("new/data.csv") == ids_csv(1) and other.requests
 
 
 @pytest.mark.parametrize(
