@@ -37,6 +37,7 @@ static void each_web_url_has_one_name(void **state)
         {"https://host/f?id=1", "https://1@host/f"},
         {"https://me:secret@host/f", "https://2@host/f"},
         {"https://host/f?id=1", "https://1@host/f"},
+        {"https://host/f/", "https://3@host/f"},
         {"https://host/f", "https://host/f"},
     };
     for (size_t i = 0; i < SV_COUNT_OF(cases); i++) {

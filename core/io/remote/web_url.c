@@ -20,14 +20,6 @@ static known_url *known;
 
 /* Call these two with the lock held. */
 
-static const char *url_of(const char *name)
-{
-    for (const known_url *one = known; one; one = one->next)
-        if (!strcmp(one->name, name))
-            return one->url;
-    return NULL;
-}
-
 /* Outside the budget, which nothing may draw on under this lock. */
 static sv_status remember(const char *url, const char *name, sv_error *err)
 {
@@ -40,23 +32,37 @@ static sv_status remember(const char *url, const char *name, sv_error *err)
     return SV_OK;
 }
 
+/* `host` is the rest of `shown`, after its scheme. */
+static sv_status find_name(const char *url, const char *shown, const char *host,
+                           char name[PATH_MAX], sv_error *err)
+{
+    unsigned number = 1;
+    for (const known_url *one = known; one; one = one->next) {
+        if (!strcmp(one->url, url)) {
+            memcpy(name, one->name, strlen(one->name) + 1);
+            return SV_OK;
+        }
+        number += !strcmp(strchr(one->name, '@') + 1, host);
+    }
+    snprintf(name, PATH_MAX, "%.*s%u@%s", (int)(host - shown), shown, number, host);
+    return remember(url, name, err);
+}
+
 sv_status sv_web_url_conceal(const char *url, char name[PATH_MAX], sv_error *err)
 {
     char shown[PATH_MAX];
-    const char *host = strstr(sv_path_shown(url, shown), "://") + strlen("://"), *taken;
+    const char *host = strstr(sv_path_shown(url, shown), "://") + strlen("://");
     if (strlen(shown) > PATH_MAX / 2)
         return sv_fail(err, SV_TOO_BIG, "a URL is longer than %d bytes before its query",
                        PATH_MAX / 2);
+    for (char *end = strchr(shown, '\0'); end > host && end[-1] == '/';)
+        *--end = '\0';
     if (!strcmp(url, shown) || sv_web_url_reveal(url) != url) {
         memcpy(name, url, strlen(url) + 1);
         return SV_OK;
     }
-    unsigned number = 0;
     sv_lock(&lock);
-    do
-        snprintf(name, PATH_MAX, "%.*s%u@%s", (int)(host - shown), shown, ++number, host);
-    while ((taken = url_of(name)) && strcmp(taken, url) != 0);
-    sv_status status = taken ? SV_OK : remember(url, name, err);
+    sv_status status = find_name(url, shown, host, name, err);
     sv_unlock(&lock);
     return status;
 }
@@ -64,7 +70,9 @@ sv_status sv_web_url_conceal(const char *url, char name[PATH_MAX], sv_error *err
 const char *sv_web_url_reveal(const char *name)
 {
     sv_lock(&lock);
-    const char *url = url_of(name);
+    const known_url *one = known;
+    while (one && strcmp(one->name, name) != 0)
+        one = one->next;
     sv_unlock(&lock);
-    return url ? url : name;
+    return one ? one->url : name;
 }

@@ -7,7 +7,8 @@
 #include "core/base/error.h"
 
 /* A URL with secrets is named by its shown form, with a number in the user's place, as in
- * https://1@host/file. Any other URL, and a name itself, stays as it is. */
+ * https://1@host/file. So is one that ends in a slash. The name has no such slash, since callers
+ * trim those from paths. Any other URL, and a name itself, stays as it is. */
 SV_MUST_USE sv_status sv_web_url_conceal(const char *url, char name[PATH_MAX], sv_error *err);
 
 /* The URL that the name stands for, or else the name itself. */
