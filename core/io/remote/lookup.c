@@ -52,6 +52,11 @@ sv_status sv_remote_resolve(const char *path, char to[PATH_MAX], sv_error *err)
 static sv_status begin(lookup *self, const char *path, const sv_waiter *waiter, sv_error *err)
 {
     *self = (lookup){.waiter = waiter, .generation = generation};
+    if (!sv_path_is_remote(path))
+        return sv_fail(err, SV_UNSUPPORTED,
+                       "%s: a file's URL starts with s3:// or https://; mount any other store "
+                       "with its own tool",
+                       sv_path_shown(path, self->path));
     return sv_remote_resolve(path, self->path, err);
 }
 
@@ -83,12 +88,13 @@ static void rest_on(lookup *self, sv_cached *pin, const char *below)
     self->below = below;
 }
 
-/* Looks among the recent answers for the path and its ancestors for one that will do. */
+/* Looks among the recent answers for the path and its ancestors for one that will do. A web address
+ * has no ancestors: /a and /a/b may both be files. */
 static bool recall(lookup *self, bool (*will_do)(const sv_key_listing *listing, const char *below))
 {
     const char *root = strstr(self->path, "://") + strlen("://");
     for (const char *end = strchr(root, '\0'); end;
-         end = memrchr(root, '/', (size_t)(end - root))) {
+         end = sv_path_is_s3(self->path) ? memrchr(root, '/', (size_t)(end - root)) : NULL) {
         sv_cache_key key = key_of(self, (size_t)(end - self->path));
         rest_on(self, sv_cache_find(&key), *end ? end + 1 : end);
         if (self->pin &&
