@@ -13,7 +13,6 @@ static sv_status set_path(const sv_key_target *target, const char *value, sv_err
         return sv_fail(err, SV_INVALID, "write it as mysql://USER@HOST/DATABASE/TABLE");
     target->table->options.may_be_pattern = true;
     SV_TRY(sv_mysql_url_check(value, true, err));
-    SV_TRY(sv_path_conceal(value, sv_key_arena(target), &value, err));
     return sv_config_path(value, target->directory, sv_key_arena(target), &target->table->path,
                           err);
 }
@@ -82,6 +81,7 @@ static sv_status set_text(const sv_key_target *target, const char *value, sv_err
 
 static sv_status set_require(const sv_key_target *target, const char *value, sv_error *err)
 {
+    SV_TRY(sv_path_conceal(value, sv_key_arena(target), &value, err));
     return sv_key_name(value, &target->table->options.required_marker, err);
 }
 
@@ -133,7 +133,8 @@ static sv_status set_roots(const sv_key_target *target, const char *value, sv_er
     SV_TRY(sv_config_names(value, sv_key_arena(target), roots, err));
     for (const char **root = (const char **)roots->items; root < roots->items + roots->count;
          root++)
-        SV_TRY(sv_config_path(*root, target->directory, sv_key_arena(target), root, err));
+        if (!sv_path_is_url(*root)) /* a URL is only compared with others, as it is written */
+            SV_TRY(sv_config_path(*root, target->directory, sv_key_arena(target), root, err));
     return SV_OK;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "conf/ini_text.h"
+#include "core/io/objects.h"
 #include "core/io/path.h"
 
 static bool is_quote(int character)
@@ -96,6 +97,7 @@ sv_status sv_config_path(const char *text, const char *base, sv_arena *arena, co
         return sv_fail(err, SV_INVALID, "the path is empty");
     if (text[0] == '~' && (text[1] == '/' || text[1] == '\0'))
         return sv_fail(err, SV_INVALID, "\"~\" is not expanded; write the whole path");
+    SV_TRY(sv_path_conceal(text, arena, &text, err));
     if (text[0] == '/' || sv_path_is_url(text))
         base = "";
     else if (!base && !(base = getcwd(working_directory, sizeof working_directory)))

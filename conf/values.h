@@ -14,7 +14,8 @@ SV_MUST_USE sv_status sv_config_names(const char *value, sv_arena *arena, sv_nam
                                       sv_error *err);
 
 /* An absolute path. A relative one starts from `base`, or if that is NULL, from the working
- * directory. Links stay unresolved, so a reload follows them anew. */
+ * directory. Links stay unresolved, so a reload follows them anew. A URL loses its secrets, as by
+ * sv_path_conceal. */
 SV_MUST_USE sv_status sv_config_path(const char *text, const char *base, sv_arena *arena,
                                      const char **out, sv_error *err);
 

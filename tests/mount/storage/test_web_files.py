@@ -5,11 +5,12 @@ import errno
 from pathlib import Path
 
 import pytest
-from harness import cat
+from harness import cat, run
 from object_store import Reply, write_certificate
 from remote_tables import csv_of, failure, ids, ids_csv, noise, parquet
 
 TABLE = noise(5_000)
+BASIC = "Basic " + base64.b64encode(b"me:hunter2").decode()
 
 
 @pytest.fixture
@@ -56,9 +57,8 @@ def test_a_file_is_a_table_and_gets_no_aws_credentials(site, url):
 def test_a_password_and_a_query_are_sent_but_never_shown(site, url, mount):
     view = mount(url.replace("://", "://me:hunter2@") + "?signature=hunter3", env=site.env)
     reports = "".join(view.text(f"t/id=1/{name}") for name in ("README.txt", "layout.txt", "explain.txt"))
-    basic = "Basic " + base64.b64encode(b"me:hunter2").decode()
     assert all(
-        r.target.endswith("?signature=hunter3") and r.headers["authorization"] == basic for r in site.requests
+        r.target.endswith("?signature=hunter3") and r.headers["authorization"] == BASIC for r in site.requests
     )
     other = mount(url + "?signature=hunter3", env=site.env)
     site.rule = lambda request: Reply(404 if request.is_read else 400)
@@ -78,6 +78,63 @@ def test_files_may_differ_only_in_their_query(site, bucket, mount, tmp_path):
     )
     view = mount(tmp_path, "-c", tmp_path / "ini", env=site.env)
     assert (view.read("t1/data.csv"), view.read("t2/data.csv")) == (ids_csv(1), ids_csv(2))
+
+
+def serve_only(site, bucket, files):
+    """Serves each content at exactly its path and query."""
+    for number, content in enumerate(files.values()):
+        bucket.put(str(number), content)
+
+    def rule(request):
+        if request.target not in files:
+            return Reply(404)
+        request.target = f"/{bucket.name}/{list(files).index(request.target)}"
+
+    site.rule = rule
+
+
+@pytest.mark.parametrize("query", ["", "?id=1"])
+def test_a_final_slash_belongs_to_the_address(site, bucket, query):
+    """RFC 3986, 6.2.3: /t/ and /t are different resources."""
+    serve_only(site, bucket, {f"/t/{query}": ids(1), "/t": ids(2)})
+    assert cat(f"{site.url}/t/{query}", "t/data.csv", env=site.env) == ids_csv(1)
+
+
+@pytest.mark.parametrize("targets", [("/t", "/t/2026"), ("/t?id=1", "/t/?id=2")])
+def test_an_address_is_no_directory(site, bucket, mount, tmp_path, targets):
+    serve_only(site, bucket, {target: ids(n) for n, target in enumerate(targets)})
+    sections = (f"[table t{n}]\npath = {site.url}{target}\n" for n, target in enumerate(targets))
+    (tmp_path / "ini").write_text("".join(sections))
+    view = mount(tmp_path, "-c", tmp_path / "ini", env=site.env)
+    assert (view.read("t0/data.csv"), view.read("t1/data.csv")) == (ids_csv(0), ids_csv(1))
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "[view v]\ntable = t\nkeys = id:{}/words",
+        "[view v]\ntable = t\ncopybook = {}/words",
+        "[table t]\nrequire = {}/missing",
+        "[table i]\npath = .\nmetadata = {}/words",
+    ],
+    ids=["keys", "copybook", "require", "metadata"],
+)
+def test_no_setting_shows_the_secrets_of_an_address(site, bucket, tmp_path, section):
+    serve_only(site, bucket, {"/words?signature=hunter3": b"no number\n"})
+    (tmp_path / "t.parquet").write_bytes(ids(1))
+    (tmp_path / "ini").write_text(
+        section.format(site.url.replace("://", "://me:hunter2@")) + "?signature=hunter3"
+    )
+    done = run("check", "-c", tmp_path / "ini", tmp_path, env=site.env, check=False)
+    assert done.returncode == 1 and b"127.0.0.1" in done.stderr and b"hunter" not in done.stderr
+    assert all(request.headers["authorization"] == BASIC for request in site.requests)
+
+
+def test_other_schemes_are_refused(proxy, tmp_path):
+    """libcurl speaks many more protocols."""
+    (tmp_path / "t.parquet").write_bytes(ids(1))
+    for address in (f"file://{tmp_path}", proxy.url.replace("http", "gs")):
+        assert "s3:// or https://" in failure(f"{address}/t.parquet", "t/data.csv", proxy.env)
 
 
 def test_a_redirect_is_followed_without_the_secrets(site, url, start_site, start_proxy):
