@@ -189,14 +189,15 @@ static bool await_eviction(void)
 }
 
 /* Probation goes last: it is small, and running scans are about to use it. */
-static bool reclaim(void)
+static bool reclaim(sv_shortage shortage)
 {
+    bool is_needed = shortage == SV_ROOM_NEEDED;
     sv_lock(&cache.lock);
-    sv_link *queue = sv_list_is_empty(&cache.main) ? &cache.probation : &cache.main;
+    sv_link *queue = is_needed && sv_list_is_empty(&cache.main) ? &cache.probation : &cache.main;
     bool has_any = !sv_list_is_empty(queue);
     if (has_any)
         evict_oldest(queue);
-    else
+    else if (is_needed)
         has_any = await_eviction();
     sv_unlock(&cache.lock);
     return has_any;
@@ -385,6 +386,6 @@ void sv_cache_drop(const sv_cache_key *key)
 
 void sv_cache_clear(void)
 {
-    while (reclaim())
+    while (reclaim(SV_ROOM_NEEDED))
         continue;
 }

@@ -34,7 +34,7 @@ static atomic_size_t used;
  * malloc's blocks, stacks, and what libraries allocate. Its lasting part outlived a malloc_trim. */
 static atomic_size_t overhead, lasting_overhead;
 static atomic_size_t unmeasured_bytes; /* taken from malloc or the system since it was measured */
-static bool (*_Atomic reclaimer)(void);
+static _Atomic sv_reclaimer reclaimer;
 static _Thread_local int64_t thread_balance;
 static _Thread_local bool spares_reserve;
 /* Why this thread's last allocation failed, until that is reported: the total that it needed,
@@ -77,17 +77,18 @@ static bool refuse(size_t bytes)
     return false;
 }
 
-static bool reclaim_one(void)
+static bool reclaim_one(sv_shortage shortage)
 {
-    bool (*reclaim)(void) = reclaimer;
-    return reclaim && reclaim();
+    sv_reclaimer reclaim = reclaimer;
+    return reclaim && reclaim(shortage);
 }
 
 static bool charge(size_t bytes)
 {
     size_t most = limit;
     most -= spares_reserve ? SV_MIN(most / 8, MOST_RESERVED_BYTES) : 0;
-    while (lasting_overhead && used + bytes > sv_memory_cache_limit() && reclaim_one())
+    while (lasting_overhead && used + bytes > sv_memory_cache_limit() &&
+           reclaim_one(SV_ROOM_WANTED))
         continue;
     for (size_t before = used;;) {
         if (before + bytes <= most) {
@@ -95,7 +96,7 @@ static bool charge(size_t bytes)
                 return true;
             continue;
         }
-        if (!reclaim_one() && used + bytes > most)
+        if (!reclaim_one(SV_ROOM_NEEDED) && used + bytes > most)
             return refuse(bytes);
         before = used;
     }
@@ -113,11 +114,19 @@ static size_t anonymous_bytes(void)
     return is_read ? (resident_pages - file_pages) * (size_t)getpagesize() : 0;
 }
 
-/* `coming_bytes` are charged already, but not mapped yet. */
+static size_t expected_bytes(void)
+{
+    return used + sv_blocks_idle_bytes() + ALLOWED_OVERHEAD_BYTES;
+}
+
+/* `coming_bytes` are charged already, but not mapped yet. Counting both before and after keeps what
+ * other threads take or free meanwhile from passing for overhead. */
 static size_t measure_overhead(size_t coming_bytes)
 {
+    size_t before = expected_bytes();
     size_t resident = anonymous_bytes() + coming_bytes;
-    return resident - SV_MIN(resident, used + sv_blocks_idle_bytes() + ALLOWED_OVERHEAD_BYTES);
+    size_t after = expected_bytes();
+    return resident - SV_MIN(resident, SV_MAX(before, after));
 }
 
 static size_t room_bytes(void)
@@ -266,7 +275,7 @@ void sv_memory_explain_failure(sv_error *err)
 void sv_memory_set_limit(size_t limit_bytes)
 {
     limit = SV_MIN(limit_bytes, LARGEST_LIMIT_BYTES);
-    while (used > limit && reclaim_one())
+    while (used > limit && reclaim_one(SV_ROOM_NEEDED))
         continue;
     trim_malloc(0);
     trim_idle_blocks();
@@ -293,7 +302,7 @@ void sv_memory_spare_reserve(bool is_spared)
     spares_reserve = is_spared;
 }
 
-void sv_memory_set_reclaimer(bool (*reclaim)(void))
+void sv_memory_set_reclaimer(sv_reclaimer reclaim)
 {
     reclaimer = reclaim;
 }

@@ -43,8 +43,14 @@ size_t sv_memory_used(void); /* by live blocks, cached values included */
  * it on for a task that it can retry. That leaves room for FUSE requests, which get no retry. */
 void sv_memory_spare_reserve(bool is_spared);
 
-/* Names the function that frees something cached, or returns false if nothing is left. */
-void sv_memory_set_reclaimer(bool (*reclaim)(void));
+typedef enum {
+    SV_ROOM_WANTED, /* only the cache's limit is passed, so what is about to be used may stay */
+    SV_ROOM_NEEDED, /* the allocation fails without it */
+} sv_shortage;
+
+/* Frees something cached, or returns false if nothing is left. */
+typedef bool (*sv_reclaimer)(sv_shortage shortage);
+void sv_memory_set_reclaimer(sv_reclaimer reclaim);
 
 /* Bytes allocated less bytes freed by the calling thread. The cache reads it before and after a
  * load, to learn the value's size. */
