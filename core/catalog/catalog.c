@@ -27,12 +27,16 @@ static sv_table_registry *current_registry(sv_catalog *catalog)
     return registry;
 }
 
-static sv_status new_registry(const char *source, sv_settings *settings, sv_table_registry **out,
-                              sv_error *err)
+static void configure_remote(const sv_settings *settings)
+{
+    sv_remote_configure((int64_t)(sv_listing_reuse_seconds(settings) * 1e6));
+}
+
+static sv_status new_registry(const char *source, sv_settings *settings, bool is_reload,
+                              sv_table_registry **out, sv_error *err)
 {
     sv_config_version *config = NULL;
-    sv_remote_configure((int64_t)(sv_listing_reuse_seconds(settings) * 1e6));
-    SV_TRY(sv_config_version_new(source, settings, &config, err));
+    SV_TRY(sv_config_version_new(source, settings, is_reload, &config, err));
     SV_TRY(sv_table_registry_new(config, out, err));
     sv_status status = sv_disk_cache_configure(config->settings.cache_directory,
                                                config->settings.cache_limit_bytes, err);
@@ -49,7 +53,8 @@ sv_status sv_catalog_open(const char *source, sv_settings *settings, sv_catalog 
                           sv_error *err)
 {
     sv_table_registry *registry = NULL;
-    SV_TRY(new_registry(source, settings, &registry, err));
+    configure_remote(settings);
+    SV_TRY(new_registry(source, settings, false, &registry, err));
     sv_catalog *catalog = sv_alloc(sizeof *catalog);
     if (!catalog) {
         sv_table_registry_release(registry);
@@ -65,9 +70,10 @@ sv_status sv_catalog_reload(sv_catalog *catalog, sv_settings *settings, sv_error
 {
     sv_table_registry *old = current_registry(catalog), *registry = NULL;
     sv_status status =
-        new_registry(sv_table_registry_config(old)->source, settings, &registry, err);
+        new_registry(sv_table_registry_config(old)->source, settings, true, &registry, err);
     sv_table_registry_release(old);
     SV_TRY(status);
+    configure_remote(&sv_table_registry_config(registry)->settings);
     sv_lock(&catalog->lock);
     old = catalog->registry;
     catalog->registry = registry;

@@ -34,7 +34,7 @@ static sv_status make_absolute(const char *source, sv_arena *arena, const char *
     return path ? SV_OK : sv_fail_memory(err);
 }
 
-static sv_status settle_paths(sv_config_version *config, sv_error *err)
+static sv_status settle_paths(sv_config_version *config, bool is_reload, sv_error *err)
 {
     const char *source = config->source;
     sv_settings *settings = &config->settings;
@@ -42,7 +42,8 @@ static sv_status settle_paths(sv_config_version *config, sv_error *err)
     SV_TRY(sv_mysql_url_check(source, false, err));
     if (sv_path_is_url(source)) { /* a URL gets no default index_dir */
         SV_TRY(sv_path_conceal(source, &settings->arena, &source, err));
-        if (sv_path_is_remote(source))
+        /* A reload would ask with the old AWS settings, which it may be meant to correct. */
+        if (sv_path_is_remote(source) && !is_reload)
             SV_TRY(sv_stat_existing(source, NULL, &top, err));
         if (sv_is_mysql_url(source)) /* a wrong login should fail the mount, and not each read */
             SV_TRY(sv_mysql_discover_tables(source, &settings->table_options, NULL,
@@ -62,8 +63,8 @@ static sv_status settle_paths(sv_config_version *config, sv_error *err)
     return settings->index_directory ? SV_OK : sv_fail_memory(err);
 }
 
-sv_status sv_config_version_new(const char *source, sv_settings *settings, sv_config_version **out,
-                                sv_error *err)
+sv_status sv_config_version_new(const char *source, sv_settings *settings, bool is_reload,
+                                sv_config_version **out, sv_error *err)
 {
     sv_config_version *config = sv_alloc(sizeof *config);
     if (!config) {
@@ -73,7 +74,7 @@ sv_status sv_config_version_new(const char *source, sv_settings *settings, sv_co
     *config = (sv_config_version){
         .references = 1, .id = sv_unique_id(), .source = source, .settings = *settings};
     settings->arena = (sv_arena){0};
-    sv_status status = settle_paths(config, err);
+    sv_status status = settle_paths(config, is_reload, err);
     if (status == SV_OK)
         *out = config;
     else

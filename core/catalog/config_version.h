@@ -14,6 +14,6 @@ typedef struct {
 
 /* Takes the settings' arena, on failure too. */
 SV_MUST_USE sv_status sv_config_version_new(const char *source, sv_settings *settings,
-                                            sv_config_version **out, sv_error *err);
+                                            bool is_reload, sv_config_version **out, sv_error *err);
 sv_config_version *sv_config_version_retain(sv_config_version *config);
 void sv_config_version_release(sv_config_version *config); /* accepts NULL */

@@ -122,6 +122,27 @@ def test_a_reload_counts_while_a_credential_process_runs(source, proxy, start_pr
     assert view.read("new/data.csv") == ids_csv(1) and other.requests
 
 
+def test_only_a_reload_that_succeeds_changes_the_endpoint(source, proxy, start_proxy, mount, tmp_path):
+    """It succeeds although the old endpoint has lost the bucket."""
+
+    def reload(text, outcome):
+        (tmp_path / "ini").write_text(text)
+        view.daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: outcome in (tmp_path / "log").read_text(), "the reload ends")
+
+    (tmp_path / "ini").touch()
+    env = with_files(proxy, tmp_path, f"[default]\nendpoint_url = {proxy.url}\n") | {"AWS_ENDPOINT_URL": ""}
+    with open(tmp_path / "log", "wb") as log:
+        view = mount(source, "-c", tmp_path / "ini", "-o", "refresh=0", env=env, stderr=log)
+    other = start_proxy()
+    (tmp_path / "config").write_text(f"[default]\nendpoint_url = {other.url}\n")
+    reload("[mount]\ncache_dir = ini/cache\n", "the old settings stay")
+    assert view.read("t/data.csv") == ids_csv(1) and not other.requests
+    proxy.rule = lambda request: s3_error(404, "NoSuchBucket")
+    reload("", "reloaded")
+    assert view.read("t/data.csv") == ids_csv(1) and other.requests
+
+
 @pytest.mark.parametrize(
     "command, cause",
     [
