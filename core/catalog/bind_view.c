@@ -36,11 +36,9 @@ static sv_status bind_keys(binding *self, size_t index, sv_error *err)
     root->public.mtime = sv_time_newest(root->public.mtime, file->mtime);
     root->public.version =
         XXH3_64bits_withSeed(&file->version, sizeof file->version, root->public.version);
-    root->public.keys_version =
-        XXH3_64bits_withSeed(&file->version, sizeof file->version, root->public.keys_version);
     const sv_filter *filter = NULL, **all = &self->choices.query.filter;
     SV_TRY(sv_keys_load(file, keys->column, &self->table->columns, &root->arena, &filter,
-                        self->shown, err));
+                        &root->public.keys_version, self->shown, err));
     return sv_filter_and(*all, filter, &root->arena, all, err);
 }
 

@@ -2,6 +2,8 @@
  * read twice through a small window, so it never has to fit in memory beside its keys. */
 #include "core/catalog/keys.h"
 
+#include <xxhash.h>
+
 #include "core/filter/parse/parse.h"
 #include "core/io/path.h"
 #include "core/view/redact.h"
@@ -10,6 +12,7 @@ enum { WINDOW_BYTES = 256 * 1024 };
 
 typedef struct {
     sv_file *file;
+    uint64_t *hash;
     uint64_t offset; /* of the first byte that is not in the window yet */
     sv_buffer window;
     size_t at;   /* of the next line, in the window */
@@ -46,6 +49,7 @@ static sv_status read_more(reader *self, sv_error *err)
     SV_TRY(sv_buffer_reserve(window, size_bytes, err));
     SV_TRY(
         sv_file_read(self->file, self->offset, size_bytes, window->data + kept_bytes, NULL, err));
+    *self->hash = XXH3_64bits_withSeed(window->data + kept_bytes, size_bytes, *self->hash);
     window->size += size_bytes;
     self->offset += size_bytes;
     return SV_OK;
@@ -53,7 +57,8 @@ static sv_status read_more(reader *self, sv_error *err)
 
 static sv_status start(reader *self, sv_error *err)
 {
-    *self = (reader){.file = self->file, .window = self->window, .at = self->window.size};
+    *self = (reader){
+        .file = self->file, .hash = self->hash, .window = self->window, .at = self->window.size};
     SV_TRY(read_more(self, err));
     if (sv_bytes_start_with(unread(self), "\xFF\xFE") ||
         sv_bytes_start_with(unread(self), "\xFE\xFF"))
@@ -130,9 +135,10 @@ static void add_line_context(reader *self, size_t bad_key, sv_error *shown, sv_e
 }
 
 sv_status sv_keys_load(sv_file *file, const char *column, const sv_columns *columns,
-                       sv_arena *arena, const sv_filter **out, sv_error *shown, sv_error *err)
+                       sv_arena *arena, const sv_filter **out, uint64_t *hash, sv_error *shown,
+                       sv_error *err)
 {
-    reader self = {.file = file};
+    reader self = {.file = file, .hash = hash};
     sv_key_source keys;
     size_t bad_key = SIZE_MAX;
     sv_status status = open_keys(&self, &keys, err);

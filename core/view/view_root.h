@@ -12,7 +12,7 @@ typedef struct {
     /* These cover all that shapes a file's bytes but the source: settings and keys files. */
     uint64_t version;
     struct timespec mtime;
-    uint64_t keys_version; /* of the keys files alone, and the same in every process */
+    uint64_t keys_version; /* of the keys files' content, and so the same in every process */
     uint64_t index_stamp;  /* changes with the table's indexes on disk */
 
     const char *name;

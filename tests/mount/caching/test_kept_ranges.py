@@ -63,6 +63,25 @@ def test_another_endpoint_has_other_objects(proxy, tmp_path):
         assert reads(other, bucket.url, "t/data.csv", tmp_path, ids_csv(2))
 
 
+def test_another_endpoint_has_other_keys(proxy, tmp_path):
+    """The table is local, so only its keys file tells the two counts apart."""
+    bucket = Bucket()
+    bucket.put("keys", b"1\n2\n")
+    (tmp_path / "t.parquet").write_bytes(parquet(pa.table({"id": [1, 2, 2, 3]})))
+    (tmp_path / ".ini").write_text(
+        f"[mount]\ncache_dir = .cache\n[view v]\ntable = t\nkeys = id:{bucket.url}/keys\n"
+    )
+    assert cat(tmp_path, "v/count.txt", "-c", tmp_path / ".ini", env=proxy.env) == b"3\n"
+    with closing(Proxy()) as other:
+
+        def with_other_bytes(request):
+            reply = other.forward(request)
+            return Reply(reply.status, reply.headers, reply.body.replace(b"1\n2\n", b"1\n3\n"))
+
+        other.rule = with_other_bytes
+        assert cat(tmp_path, "v/count.txt", "-c", tmp_path / ".ini", env=other.env) == b"2\n"
+
+
 def test_a_link_is_kept_with_its_query(proxy, tmp_path):
     bucket, table = Bucket(), noise(10)
     bucket.client.put_object(Bucket=bucket.name, Key="t.parquet", Body=parquet(table), ACL="public-read")
