@@ -28,6 +28,20 @@ sv_status sv_path_conceal(const char *path, sv_arena *arena, const char **out, s
     return *out ? SV_OK : sv_fail_memory(err);
 }
 
+sv_status sv_path_beside(const char *path, const char *name, sv_arena *arena, const char **out,
+                         sv_error *err)
+{
+    if (!sv_path_is_remote(path) || sv_path_is_s3(path)) {
+        *out = sv_arena_printf(arena, "%.*s%s", (int)(sv_path_name(path) - path), path, name);
+        return *out ? SV_OK : sv_fail_memory(err);
+    }
+    const char *url = sv_web_url_reveal(path), *host = strstr(url, "://") + strlen("://");
+    size_t rest_bytes = strcspn(host, "?#");
+    const char *slash = memrchr(host, '/', rest_bytes), *end = slash ? slash : host + rest_bytes;
+    const char *beside = sv_arena_printf(arena, "%.*s/%s", (int)(end - url), url, name);
+    return beside ? sv_path_conceal(beside, arena, out, err) : sv_fail_memory(err);
+}
+
 void sv_remote_configure(int64_t reuse_us)
 {
     sv_session_reset();

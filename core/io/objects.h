@@ -11,6 +11,11 @@ const sv_store *sv_store_of(const char *path);
 SV_MUST_USE sv_status sv_path_conceal(const char *path, sv_arena *arena, const char **out,
                                       sv_error *err);
 
+/* The path of a name beside a file. For a web address, that is a relative reference as in RFC 3986:
+ * it keeps the user and password, concealed again, but not the query. */
+SV_MUST_USE sv_status sv_path_beside(const char *path, const char *name, sv_arena *arena,
+                                     const char **out, sv_error *err);
+
 /* Call this when the configuration is loaded, and first before a daemon leaves its directory. The
  * AWS settings are then read anew, and a remote listing answers further questions for reuse_us. */
 void sv_remote_configure(int64_t reuse_us);

@@ -61,8 +61,7 @@ static sv_status place_marker(sv_tree *tree, const char *path, const char *marke
     if (marker[0] == '/' || sv_path_is_remote(marker))
         tree->marker_path = sv_arena_printf(arena, "%s", marker);
     else if (tree->is_file)
-        tree->marker_path =
-            sv_arena_printf(arena, "%.*s%s", (int)(sv_path_name(path) - path), path, marker);
+        return sv_path_beside(path, marker, arena, &tree->marker_path, err);
     else
         tree->marker_path = sv_path_join(arena, tree->real_path, marker);
     return tree->marker_path ? SV_OK : sv_fail_memory(err);

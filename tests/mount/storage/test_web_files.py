@@ -3,6 +3,7 @@
 import base64
 import errno
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from harness import cat, run
@@ -127,6 +128,19 @@ def test_no_setting_shows_the_secrets_of_an_address(site, bucket, tmp_path, sect
     )
     done = run("check", "-c", tmp_path / "ini", tmp_path, env=site.env, check=False)
     assert done.returncode == 1 and b"127.0.0.1" in done.stderr and b"hunter" not in done.stderr
+    assert all(request.headers["authorization"] == BASIC for request in site.requests)
+
+
+@pytest.mark.parametrize("target", ["/a/t.parquet", "/a/t?key=b/c", "/a/t/", "/?id=1"])
+def test_a_marker_is_a_relative_reference(site, bucket, tmp_path, target):
+    """RFC 3986, 5.2: it keeps the user and password, but not the query."""
+    address = site.url.replace("://", "://me:hunter2@") + target
+    (tmp_path / "ini").write_text(f"[table t]\npath = {address}\nrequire = _SUCCESS\n")
+    command = "cat", "-c", tmp_path / "ini", tmp_path, "t/data.csv"
+    serve_only(site, bucket, {target: ids(1)})
+    assert b"its marker _SUCCESS is missing" in run(*command, env=site.env, check=False).stderr
+    serve_only(site, bucket, {target: ids(1), urljoin(target, "_SUCCESS"): b"done"})
+    assert run(*command, env=site.env).stdout == ids_csv(1)
     assert all(request.headers["authorization"] == BASIC for request in site.requests)
 
 
