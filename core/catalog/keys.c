@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include "core/filter/parse/parse.h"
-#include "core/io/path.h"
 #include "core/view/redact.h"
 
 enum { WINDOW_BYTES = 256 * 1024 };
@@ -128,8 +127,7 @@ static void add_line_context(reader *self, size_t bad_key, sv_error *shown, sv_e
     sv_error ignored;
     if (count_keys(self, bad_key + 1, &before, &ignored) != SV_OK)
         return;
-    char path[PATH_MAX];
-    sv_path_shown(self->file->path, path);
+    const char *path = self->file->path;
     sv_error_prefix(err, "%s:%zu", path, self->line);
     sv_error_set(shown, SV_INVALID, "%s:%zu: not a valid key; " SV_ASK_CHECK, path, self->line);
 }
@@ -145,8 +143,7 @@ sv_status sv_keys_load(sv_file *file, const char *column, const sv_columns *colu
     if (status == SV_OK) {
         status = sv_filter_among(column, &keys, columns, arena, out, &bad_key, err);
     } else {
-        char path[PATH_MAX];
-        sv_error_prefix(err, "%s", sv_path_shown(file->path, path));
+        sv_error_prefix(err, "%s", file->path);
         *shown = *err;
     }
     if (status == SV_INVALID && bad_key < keys.count)

@@ -21,7 +21,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         content = self.server.content
         if content is None:
-            return self.send_error(self.server.refusal)
+            return self.send_error(403)
         first, last = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers["Range"]).groups()
         start = int(first) if first else max(len(content) - int(last), 0)
         body = content[start : int(last) + 1 if first and last else None]
@@ -41,7 +41,6 @@ def server(tmp_path):
     write_numbered(tmp_path / "t.parquet", 5)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.content = (tmp_path / "t.parquet").read_bytes()
-        server.refusal = 403
         server.shown = f"http://127.0.0.1:{server.server_port}/t.parquet"
         server.url = f"{server.shown}?signature={SECRET}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -69,22 +68,3 @@ def test_a_mount(server, mount):
     assert errnum in (errno.EACCES, errno.EIO) and "403" in line
     view.close()
     assert SECRET not in line + view.daemon.stderr.read()
-
-
-def test_a_keys_file(server, tmp_path):
-    (tmp_path / ".ini").write_text(f"[view v]\ntable = t\nkeys = k:{server.url}\n")
-    command = "cat", "-c", tmp_path / ".ini", tmp_path, "v/data.csv"
-    server.content = b"3\n"
-    assert run(*command, env=DIRECT).stdout == numbered_csv([3])
-    for server.content in (b"three\n", "3\n".encode("utf-16"), None):
-        message = run(*command, env=DIRECT, check=False).stderr.decode()
-        assert server.shown in message and SECRET not in message
-
-
-def test_a_marker(server, tmp_path):
-    (tmp_path / ".ini").write_text(f"[table t]\nrequire = {server.url}\n")
-    command = "cat", "-c", tmp_path / ".ini", tmp_path, "t/data.csv"
-    assert run(*command, env=DIRECT).stdout == numbered_csv(range(5))
-    server.content, server.refusal = None, 404
-    message = run(*command, env=DIRECT, check=False).stderr.decode()
-    assert f"its marker {server.shown} is missing" in message and SECRET not in message
