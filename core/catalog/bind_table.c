@@ -35,7 +35,8 @@ sv_table_options sv_table_spec_options(const sv_table_spec *spec, const sv_setti
 {
     const sv_table_options *usual = &settings->table_options;
     sv_table_options own = spec->settings ? spec->settings->options : (sv_table_options){0};
-    sv_table_options options = spec->is_child ? (sv_table_options){.roots = own.roots} : own;
+    sv_table_options inherited = {.required_marker = own.required_marker, .depth = spec->depth};
+    sv_table_options options = spec->depth > 0 ? inherited : own;
     options.schema_rule = own.schema_rule != SV_SCHEMA_USUAL ? own.schema_rule : usual->schema_rule;
     options.is_raw = spec->settings && spec->settings->has_raw ? own.is_raw : usual->is_raw;
     options.roots = own.roots.count ? own.roots : usual->roots;
@@ -174,7 +175,7 @@ static sv_status bind_table(sv_bound_root *root, const sv_table_spec *spec, sv_e
     SV_TRY(find_index_directory(root, err));
     public->index_stamp = stamp_of_indexes(public->query.index_directory);
     /* Columns may have had other names, or another order, in earlier versions. */
-    if (spec->settings && !spec->is_child && spec->revision.kind == SV_REVISION_LATEST)
+    if (spec->settings && spec->depth == 0 && spec->revision.kind == SV_REVISION_LATEST)
         SV_TRY(bind_claims_and_indexes(root, spec->settings, err));
     public->choices =
         (sv_choices){.query = public->query, .columns = public->columns, .codec = SV_CODEC_SNAPPY};

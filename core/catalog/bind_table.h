@@ -6,7 +6,7 @@ typedef struct {
     const char *name; /* of a table below another, with the names above it and slashes */
     const char *path;
     const sv_table_settings *settings; /* NULL if there are none */
-    bool is_child; /* then the settings are its top table's, and few of them apply */
+    size_t depth; /* below its top table; if not 0, the settings are that one's, and few apply */
     sv_revision revision;
 } sv_table_spec;
 

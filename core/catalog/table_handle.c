@@ -203,7 +203,7 @@ static sv_status find_child(sv_table_handle *table, const char *name, const sv_w
     sv_table_spec spec = {.name = sv_path_join(arena, table->spec.name, child->name),
                           .path = child->path,
                           .settings = table->spec.settings,
-                          .is_child = true};
+                          .depth = table->spec.depth + 1};
     return spec.name ? find_related(table, spec, child->path, out, err) : sv_fail_memory(err);
 }
 

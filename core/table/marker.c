@@ -13,6 +13,14 @@ sv_status sv_marker_refuse_pattern(const char *marker, const char *part, sv_erro
                    marker);
 }
 
+const char *sv_marker_path_above(const char *path, size_t levels, const char *name, sv_arena *arena)
+{
+    size_t size_bytes = strlen(path);
+    while (levels > 0 && size_bytes > 0)
+        levels -= path[--size_bytes] == '/';
+    return sv_arena_printf(arena, "%.*s/%s", (int)size_bytes, path, name);
+}
+
 sv_status sv_marker_check(const char *marker, const char *path, const char *table_name,
                           const sv_waiter *waiter, sv_error *err)
 {

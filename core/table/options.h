@@ -21,6 +21,7 @@ typedef struct {
     const char *const *text_columns; /* to read as text */
     size_t text_column_count;
     const char *required_marker; /* SV_NOT_READY while this file is missing; or NULL */
+    size_t depth; /* how many names the path goes below the table that asks for that marker */
     sv_schema_rule schema_rule;
     bool may_be_pattern; /* the path came from "path =", so it may be a glob or a template */
 

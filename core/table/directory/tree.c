@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "core/base/numbers.h"
 #include "core/io/objects.h"
 #include "core/io/path.h"
 #include "core/table/directory/transactional.h"
@@ -45,21 +46,48 @@ static sv_status split_path(const char **path, const sv_waiter *waiter, sv_arena
     return *path ? SV_OK : sv_fail_memory(err);
 }
 
+/* A table below a table is ready as a whole if it lies at or below a partition's marker. The top
+ * table's own marker counts only for the files beside it. */
+static sv_status find_marker_above(sv_tree *tree, const char *path, size_t depth,
+                                   const sv_waiter *waiter, sv_arena *arena, sv_error *err)
+{
+    size_t nearest = tree->is_file ? 1 : 0;
+    const char *marker_path = NULL;
+    sv_status status = SV_NOT_FOUND;
+    for (size_t level = SV_MAX(depth - 1, nearest) + 1;
+         status == SV_NOT_FOUND && level-- > nearest;) {
+        marker_path = sv_marker_path_above(path, level, tree->partition_marker, arena);
+        status =
+            marker_path ? sv_stat(marker_path, waiter, &(sv_object){0}, err) : sv_fail_memory(err);
+    }
+    if (status != SV_OK && status != SV_NOT_FOUND)
+        return status;
+    if (status == SV_OK || tree->is_file) {
+        tree->marker_path = marker_path;
+        tree->partition_marker = NULL;
+    }
+    return SV_OK;
+}
+
 /* The marker of a table that is one file lies beside it. */
-static sv_status place_marker(sv_tree *tree, const char *path, const char *marker, sv_arena *arena,
-                              sv_error *err)
+static sv_status place_marker(sv_tree *tree, const char *path, const char *marker, size_t depth,
+                              const sv_waiter *waiter, sv_arena *arena, sv_error *err)
 {
     if (sv_marker_is_per_partition(marker)) {
-        if (tree->is_file)
+        if (tree->is_file && depth == 0)
             return sv_fail(err, SV_UNSUPPORTED,
                            "require = %s: a table of one file has no partition directories",
                            marker);
         SV_TRY(sv_marker_refuse_pattern(marker, sv_path_name(marker), err));
         tree->partition_marker = sv_arena_printf(arena, "%s", sv_path_name(marker));
-        return tree->partition_marker ? SV_OK : sv_fail_memory(err);
+        if (!tree->partition_marker)
+            return sv_fail_memory(err);
+        return depth > 0 ? find_marker_above(tree, path, depth, waiter, arena, err) : SV_OK;
     }
     if (marker[0] == '/' || sv_path_is_remote(marker))
         tree->marker_path = sv_arena_printf(arena, "%s", marker);
+    else if (depth > 0)
+        tree->marker_path = sv_marker_path_above(path, depth, marker, arena);
     else if (tree->is_file)
         return sv_path_beside(path, marker, arena, &tree->marker_path, err);
     else
@@ -86,13 +114,16 @@ sv_status sv_tree_find(const char *path, const sv_table_options *options, const 
     out->is_file = out->object->kind != SV_ENTRY_DIRECTORY && out->pattern.count == 0;
     if (!out->is_file && !out->is_raw)
         SV_TRY(sv_refuse_inside_lake(real, NULL, waiter, err));
-    return options->required_marker ? place_marker(out, path, options->required_marker, arena, err)
+    return options->required_marker ? place_marker(out, path, options->required_marker,
+                                                   options->depth, waiter, arena, err)
                                     : SV_OK;
 }
 
 sv_status sv_tree_check_marker(const sv_tree *tree, const char *marker, const sv_waiter *waiter,
                                sv_error *err)
 {
-    return tree->marker_path ? sv_marker_check(marker, tree->marker_path, tree->name, waiter, err)
-                             : SV_OK;
+    if (!tree->marker_path)
+        return SV_OK;
+    const char *shown = sv_marker_is_per_partition(marker) ? sv_path_name(marker) : marker;
+    return sv_marker_check(shown, tree->marker_path, tree->name, waiter, err);
 }

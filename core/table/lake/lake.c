@@ -48,18 +48,21 @@ static uint64_t hash_settings(const sv_lake *lake, const sv_table_options *optio
     return hash_text(options->metadata_file, hash);
 }
 
-static sv_status check_marker(sv_lake *lake, const char *marker, const sv_waiter *waiter,
-                              sv_error *err)
+static sv_status check_marker(sv_lake *lake, const char *marker, size_t depth,
+                              const sv_waiter *waiter, sv_error *err)
 {
+    if (sv_marker_is_per_partition(marker) && depth > 0)
+        return SV_OK; /* it is meant for the plain directories around this table */
     if (sv_marker_is_per_partition(marker))
         return sv_fail(
             err, SV_UNSUPPORTED,
             "require = %s: a Delta Lake or Iceberg table has no partition directories to "
             "mark; it shows only committed files",
             marker);
+    const char *start = depth > 0 ? lake->public.path : lake->directory;
     const char *path = marker[0] == '/' || sv_path_is_remote(marker)
                            ? marker
-                           : sv_path_join(&lake->public.arena, lake->directory, marker);
+                           : sv_marker_path_above(start, depth, marker, &lake->public.arena);
     return path ? sv_marker_check(marker, path, sv_path_name(lake->public.path), waiter, err)
                 : sv_fail_memory(err);
 }
@@ -71,7 +74,7 @@ static sv_status fill(const sv_lake_kind *kind, sv_lake *lake, const sv_table_op
     SV_TRY(resolve(lake, lake->public.path, &lake->directory, err));
     SV_TRY(resolve_roots(lake, options->roots, err));
     if (options->required_marker)
-        SV_TRY(check_marker(lake, options->required_marker, waiter, err));
+        SV_TRY(check_marker(lake, options->required_marker, options->depth, waiter, err));
     lake->format = kind->format;
     lake->settings_hash = hash_settings(lake, options);
     lake->lineage = sv_unique_id();

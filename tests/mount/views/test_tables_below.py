@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from directories import write_files
 from harness import cat, run
+from lake_craft import Delta
 from view_sources import configure
 
 WAREHOUSE = {
@@ -51,6 +52,52 @@ def test_what_reads_as_a_filter_stays_one(source, mount):
 def test_a_named_view_has_no_tables_below(source, mount):
     view = mount(source, *configure(source, "[view v]\ntable = splits\nwhere = id = 2\n"))
     assert "train" not in os.listdir(view / "v") and not os.path.exists(view / "v/train")
+
+
+@pytest.mark.parametrize("schema", ["union", "last"])
+def test_they_wait_for_the_top_tables_marker(tmp_path, mount, schema):
+    write_files(tmp_path / "t", {name: {"id": [1]} for name in ("a.parquet", "sub/deep/b.parquet")})
+    write_files(tmp_path / "t", {"sub/_SUCCESS": b"", "lake/_SUCCESS": b""})
+    lake = Delta(tmp_path / "t/lake", {"id": "long"})
+    lake.commit(lake.file("a.parquet", {"id": [1]}))
+    flags = configure(tmp_path, "[table t]\nrequire = _SUCCESS\n")
+    view = mount(tmp_path, "-o", f"refresh=0,schema={schema}", *flags)
+    paths = [f"t/{name}/data.csv" for name in ("a", "sub", "sub/deep", "sub/deep/b.parquet", "lake")]
+    assert [view.failure(path)[0] for path in paths] == [errno.EAGAIN] * len(paths)
+    (tmp_path / "t/_SUCCESS").touch()
+    assert [view.text(path) for path in paths] == ["id\n1\n"] * len(paths)
+
+
+@pytest.mark.parametrize("schema", ["union", "last"])
+@pytest.mark.parametrize(
+    ("marked", "ready"),
+    [
+        (".", {"a"}),
+        ("x", {"x", "x/y", "x/b", "x/y/c"}),
+        ("x/y", {"x/y", "x/y/c"}),
+        ("x/y/day=1", set()),
+        ("z/day=1", {"z"}),
+        ("z", {"z"}),
+    ],
+)
+def test_the_same_markers_of_partitions_count_as_in_the_top_table(tmp_path, mount, schema, marked, ready):
+    names = "a", "x/b", "x/y/c", "x/y/day=1/d", "z/day=1/e"
+    write_files(tmp_path / "t", {f"{name}.parquet": {"id": [1]} for name in names})
+    (tmp_path / "t" / marked / "_SUCCESS").touch()
+    flags = configure(tmp_path, "[table t]\nrequire = */_SUCCESS\n")
+    view = mount(tmp_path, "-o", f"schema={schema}", *flags)
+    for name in "a", "x", "x/y", "x/b", "x/y/c", "z":
+        if name in ready:
+            assert view.text(f"t/{name}/data.csv").startswith("id")
+        else:
+            assert view.failure(f"t/{name}/data.csv")[0] == errno.EAGAIN
+
+
+def test_a_lake_below_needs_no_markers_of_partitions(tmp_path):
+    lake = Delta(tmp_path / "t/lake", {"id": "long"})
+    lake.commit(lake.file("a.parquet", {"id": [1]}))
+    flags = configure(tmp_path, "[table t]\nrequire = */_SUCCESS\n")
+    assert cat(tmp_path, "t/lake/data.csv", *flags) == b"id\n1\n"
 
 
 def test_a_table_below_can_be_indexed(source):
