@@ -16,7 +16,6 @@
 #include "core/base/lock.h"
 #include "core/base/numbers.h"
 #include "core/io/disk_cache_space.h"
-#include "core/time/timezone.h"
 
 /* Entries get a folder of their own, so that making room never removes a user's files. */
 #define FOLDER_NAME "sievefs-cache"
@@ -101,17 +100,12 @@ static sv_status open_or_make_folder(const char *directory, int *out, sv_error *
     return failure ? sv_fail_errno(err, failure, directory) : open_folder(directory, out, err);
 }
 
-/* Time zone rules shape bytes as the program does, and like it are read once for each process. */
 static sv_status find_program_version(uint64_t *out, sv_error *err)
 {
     sv_bytes build_id = sv_build_id();
     if (build_id.size == 0)
         return sv_fail(err, SV_UNSUPPORTED, "this program was linked without --build-id");
-    struct stat zones = {0};
-    stat(sv_timezone_directory(), &zones);
-    uint64_t marks[] = {XXH3_64bits(build_id.data, build_id.size), zones.st_ino,
-                        (uint64_t)zones.st_mtim.tv_sec, (uint64_t)zones.st_mtim.tv_nsec};
-    *out = XXH3_64bits(marks, sizeof marks);
+    *out = XXH3_64bits(build_id.data, build_id.size);
     return SV_OK;
 }
 

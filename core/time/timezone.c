@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "core/base/cursor.h"
 #include "core/base/lock.h"
@@ -32,6 +33,7 @@ typedef struct {
 struct sv_timezone {
     sv_timezone *next;
     char name[MAX_NAME_BYTES];
+    uint64_t file_hash;    /* 0 for a fixed offset */
     sv_timezone_rule rule; /* from the last transition on */
     int32_t first_offset;
     size_t transition_count;
@@ -135,7 +137,7 @@ static bool is_zone_name(const char *name)
            !strstr(name, "localtime");
 }
 
-const char *sv_timezone_directory(void)
+static const char *zone_directory(void)
 {
     const char *directory = getenv("TZDIR");
     return directory && *directory ? directory : "/usr/share/zoneinfo";
@@ -144,7 +146,7 @@ const char *sv_timezone_directory(void)
 static sv_status read_zone_file(const char *name, char *to, size_t *size_bytes, sv_error *err)
 {
     char path[PATH_MAX];
-    int path_bytes = snprintf(path, sizeof path, "%s/%s", sv_timezone_directory(), name);
+    int path_bytes = snprintf(path, sizeof path, "%s/%s", zone_directory(), name);
     if (!is_zone_name(name) || (size_t)path_bytes >= sizeof path)
         return fail_unknown(name, err);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -193,8 +195,11 @@ static sv_status load_zone(const char *name, sv_timezone **out, sv_error *err)
         return sv_fail_memory(err);
     size_t size_bytes = 0;
     sv_status status = read_zone_file(name, content, &size_bytes, err);
+    uint64_t hash = XXH3_64bits(content, size_bytes) | 1;
     if (status == SV_OK)
         status = parse_zone(name, content, size_bytes, out, err);
+    if (status == SV_OK)
+        (*out)->file_hash = hash;
     sv_free(content);
     return status;
 }
@@ -229,6 +234,39 @@ sv_status sv_timezone_find(const char *name, const sv_timezone **out, sv_error *
     sv_status status = find_or_load(name, out, err);
     sv_unlock(&zones_lock);
     return status;
+}
+
+/* A stamp has a name, a NUL and a hash for each zone file, and ends with an empty name. */
+sv_status sv_timezone_stamp_append(sv_buffer *to, sv_error *err)
+{
+    sv_lock(&zones_lock);
+    const sv_timezone *zone = zones; /* the list grows only at its front */
+    sv_unlock(&zones_lock);
+    for (; zone; zone = zone->next) {
+        if (!zone->file_hash)
+            continue;
+        SV_TRY(sv_buffer_append(to, zone->name, strlen(zone->name) + 1, err));
+        SV_TRY(sv_buffer_append(to, &zone->file_hash, sizeof zone->file_hash, err));
+    }
+    return sv_buffer_append(to, "", 1, err);
+}
+
+bool sv_timezone_stamp_take(sv_bytes *from)
+{
+    for (;;) {
+        const char *name = (const char *)from->data;
+        if (from->size == 0 || !memchr(name, '\0', from->size))
+            return false;
+        *from = sv_bytes_skip(*from, strlen(name) + 1);
+        if (!name[0])
+            return true;
+        const sv_timezone *zone;
+        if (from->size < sizeof zone->file_hash ||
+            sv_timezone_find(name, &zone, &(sv_error){0}) != SV_OK ||
+            zone->file_hash != sv_load_u64(from->data))
+            return false;
+        *from = sv_bytes_skip(*from, sizeof zone->file_hash);
+    }
 }
 
 int32_t sv_timezone_offset(const sv_timezone *zone, int64_t unix_seconds)

@@ -4,17 +4,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/base/buffer.h"
 #include "core/base/error.h"
 
 /* Loaded once and kept until the process ends. */
 typedef struct sv_timezone sv_timezone;
 
-/* Where the zone files are. */
-const char *sv_timezone_directory(void);
-
 /* Takes a zone's name ("Europe/Berlin", "UTC") or a fixed offset ("+02:00", "GMT-08:00"). The
  * name is untrusted; an unknown one is SV_INVALID. */
 SV_MUST_USE sv_status sv_timezone_find(const char *name, const sv_timezone **out, sv_error *err);
+
+/* For results that outlast the process: a stamp describes the zone files loaded so far. Taking one
+ * loads those zones and moves past it, and tells whether they are all the same here. */
+SV_MUST_USE sv_status sv_timezone_stamp_append(sv_buffer *to, sv_error *err);
+bool sv_timezone_stamp_take(sv_bytes *from);
 
 /* Seconds to add to UTC for the wall clock at that instant. */
 int32_t sv_timezone_offset(const sv_timezone *zone, int64_t unix_seconds);

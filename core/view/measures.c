@@ -5,6 +5,7 @@
 #include "core/io/disk_cache.h"
 #include "core/io/file.h"
 #include "core/table/file_version.h"
+#include "core/time/timezone.h"
 
 bool sv_measures_apply(const sv_query *query)
 {
@@ -77,7 +78,7 @@ static bool find_disk_key(const sv_measures_subject *subject, sv_disk_key *out)
 
 static sv_status copy_measures(void *context, void **value, sv_error *err)
 {
-    const sv_buffer *measures = context;
+    const sv_bytes *measures = context;
     sv_buffer *copy = *value = sv_alloc_zeroed(1, sizeof *copy);
     if (!copy)
         return sv_fail_memory(err);
@@ -87,10 +88,23 @@ static sv_status copy_measures(void *context, void **value, sv_error *err)
     return status;
 }
 
-static sv_cached *keep_in_memory(const sv_cache_key *key, sv_buffer *measures)
+static sv_cached *keep_in_memory(const sv_cache_key *key, sv_bytes measures)
 {
     sv_cached *pin = NULL;
-    return sv_cache_get(key, copy_measures, measures, &pin, &(sv_error){0}) == SV_OK ? pin : NULL;
+    return sv_cache_get(key, copy_measures, &measures, &pin, &(sv_error){0}) == SV_OK ? pin : NULL;
+}
+
+/* Time zone rules shape the measures, but cannot be part of the key: which zones a source file
+ * needs is known only once it is read. So an entry starts with a stamp of those that were in use.
+ */
+static void keep_on_disk(sv_disk_key key, const sv_buffer *measures)
+{
+    sv_buffer entry = {0};
+    sv_error ignored;
+    if (sv_timezone_stamp_append(&entry, &ignored) == SV_OK &&
+        sv_buffer_append(&entry, measures->data, measures->size, &ignored) == SV_OK)
+        sv_disk_cache_put(key, (sv_bytes){entry.data, entry.size});
+    sv_buffer_free(&entry);
 }
 
 static int compare_measures(const void *left, const void *right)
@@ -106,10 +120,13 @@ sv_cached *sv_measures_find(const sv_measures_subject *subject)
     sv_cache_key key = key_of(subject);
     sv_cached *pin = sv_cache_find(&key);
     sv_disk_key disk_key;
-    sv_buffer measures = {0};
-    if (!pin && find_disk_key(subject, &disk_key) && sv_disk_cache_get(disk_key, &measures))
-        pin = keep_in_memory(&key, &measures);
-    sv_buffer_free(&measures);
+    sv_buffer entry = {0};
+    if (!pin && find_disk_key(subject, &disk_key) && sv_disk_cache_get(disk_key, &entry)) {
+        sv_bytes measures = {entry.data, entry.size};
+        if (sv_timezone_stamp_take(&measures))
+            pin = keep_in_memory(&key, measures);
+    }
+    sv_buffer_free(&entry);
     return pin;
 }
 
@@ -118,10 +135,10 @@ sv_cached *sv_measures_keep(const sv_measures_subject *subject, sv_buffer *measu
     qsort(measures->data, measures->size / sizeof(sv_measure), sizeof(sv_measure),
           compare_measures);
     sv_cache_key key = key_of(subject);
-    sv_cached *pin = keep_in_memory(&key, measures);
+    sv_cached *pin = keep_in_memory(&key, (sv_bytes){measures->data, measures->size});
     sv_disk_key disk_key;
     if (find_disk_key(subject, &disk_key))
-        sv_disk_cache_put(disk_key, (sv_bytes){measures->data, measures->size});
+        keep_on_disk(disk_key, measures);
     sv_buffer_free(measures);
     return pin;
 }

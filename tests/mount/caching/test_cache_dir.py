@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import Path
 
 import harness
@@ -18,6 +18,7 @@ import pytest
 from harness import SEED, Mount, cat, run
 from kept_tables import bytes_read_by, check_file, csv_of_rows, put, rows_of
 from sandbox import as_user, needs_root, sandboxed
+from view_sources import write_zone
 from waiting import wait_until
 
 FILES = [rows_of(number, 12_000) for number in range(3)]
@@ -149,9 +150,30 @@ def test_another_build_does_not_use_them(tmp_path, monkeypatch, files_scanned):
     assert files_scanned() == 3
 
 
-def test_other_time_zone_rules_do_not_use_them(tmp_path, files_scanned):
-    files_scanned()
-    assert files_scanned(env={"TZDIR": str(tmp_path)}) == 3
+@pytest.fixture
+def zones(tmp_path_factory):
+    return tmp_path_factory.mktemp("zones")
+
+
+def test_other_time_zone_rules_do_not_use_them(zones, files_scanned):
+    options = {"flags": ("-o", "timezone=Europe/Berlin"), "env": {"TZDIR": str(zones)}}
+    for offset_seconds in (3600, 7200):
+        write_zone(zones / "Europe/Berlin", offset_seconds)
+        assert [files_scanned(**options) for _ in "12"] == [3, 0]
+
+
+def test_a_zone_may_be_replaced_before_a_mount_first_reads_it(zones, cache, tmp_path, mount):
+    def expected(offset_seconds):
+        return f"at\n{moment.astimezone(timezone(timedelta(seconds=offset_seconds)))}\n".encode()
+
+    moment = datetime(2024, 3, 1, 22, 0, 0, 123456, tzinfo=UTC)
+    put(tmp_path / "source/t.parquet", [{"at": moment}])
+    path, flags = "t/@tz.Europe%2FBerlin/data.csv", ("-o", f"cache_dir={cache}")
+    write_zone(zones / "Europe/Berlin", 3600)
+    assert cat(tmp_path / "source", path, *flags, env={"TZDIR": str(zones)}) == expected(3600)
+    view = mount(tmp_path / "source", *flags, env={"TZDIR": str(zones)})
+    write_zone(zones / "Europe/Berlin", 3630)
+    check_file(view / path, expected(3630))
 
 
 def flip_a_bit(path, others):
