@@ -7,8 +7,10 @@
 typedef struct {
     sv_snapshot public;
     uint64_t view_hash; /* of the view's settings, keys files and resolved filters */
-    bool shares_spool;  /* with later snapshots of the view that draw on the same files */
     const sv_snapshot *source;
+    /* The files that gave the version, or NULL. Later snapshots of the view that draw on the same
+     * files share the spool. They are held because a lazy source may find others if asked again. */
+    const sv_table *files;
     sv_choices choices;
     sv_columns columns;
     sv_schema schema;
@@ -26,8 +28,11 @@ static sv_status make_spool(const wanted_spool *wanted, sv_query *query, sv_aren
     sv_order_request request;
     SV_TRY(sv_choices_order(&self->choices, query, self->columns, arena, &request, err));
     request.must_spool = true;
-    SV_TRY(sv_query_select_table(query, self->source, (sv_table_request){.waiter = wanted->waiter},
-                                 arena, err));
+    if (self->files)
+        query->table = sv_table_retain(self->files);
+    else
+        SV_TRY(sv_query_select_table(query, self->source,
+                                     (sv_table_request){.waiter = wanted->waiter}, arena, err));
     return sv_order_rows(&request, wanted->waiter, out, err);
 }
 
@@ -75,9 +80,10 @@ static void destroy(sv_snapshot *snapshot)
 {
     result_snapshot *self = (result_snapshot *)snapshot;
     sv_cache_key key = spool_key(self);
-    if (!self->shares_spool)
+    if (!self->files)
         sv_cache_drop(&key);
     sv_schema_free(&self->schema);
+    sv_table_release(self->files);
     sv_snapshot_release(self->source);
 }
 
@@ -114,9 +120,9 @@ static sv_status find_version(result_snapshot *self, const sv_waiter *waiter, sv
             ? SV_UNSUPPORTED
             : sv_query_select_table(&query, self->source, (sv_table_request){.waiter = waiter},
                                     &arena, err);
-    self->shares_spool = status == SV_OK;
-    self->public.version = self->shares_spool ? query.table->version : sv_unique_id();
-    self->public.mtime = self->shares_spool ? query.table->mtime : self->source->mtime;
+    self->files = status == SV_OK ? sv_table_retain(query.table) : NULL;
+    self->public.version = self->files ? self->files->version : sv_unique_id();
+    self->public.mtime = self->files ? self->files->mtime : self->source->mtime;
     self->public.schema_version = self->public.version;
     sv_table_release(query.table);
     sv_arena_free(&arena);
