@@ -8,7 +8,7 @@
 SV_MUST_USE sv_status sv_index_check_keys(const sv_columns *keys, sv_error *err);
 
 typedef struct {
-    sv_scan *scan;       /* of the whole table, with no filter */
+    sv_scan *scan;       /* with no filter, of the whole table or the subject's file */
     size_t first_slice;  /* of the subject's file, which has rows */
     const char *scratch; /* a directory for the sort's temporary file; NULL is $TMPDIR */
     sv_parquet_sink sink;

@@ -60,11 +60,14 @@ static sv_status load_index(void *context, void **value, sv_error *err)
     return status;
 }
 
-static sv_status open_whole(file_build *self, sv_error *err)
+static sv_status open_scan(file_build *self, const sv_table_file *only_file, sv_error *err)
 {
     SV_TRY(sv_index_check_keys(&self->subject.keys, err));
-    sv_query whole = {.table = self->subject.table, .includes_deleted = true, .limit = SV_NO_LIMIT};
-    return sv_scan_open(&whole, &self->job.scan, err);
+    sv_query query = {.table = self->subject.table,
+                      .includes_deleted = true,
+                      .only_file = only_file,
+                      .limit = SV_NO_LIMIT};
+    return sv_scan_open(&query, &self->job.scan, err);
 }
 
 /* When one index was last built, for one set of a table's files. */
@@ -139,7 +142,8 @@ static bool start_background(const sv_index_subject *wanted, history *past)
     self->next.subject = (sv_index_subject){.table = sv_table_retain(wanted->table),
                                             .keys = {self->keys, wanted->keys.count}};
     sv_error ignored;
-    if (open_whole(&self->next, &ignored) == SV_OK && sv_pool_submit(&self->job, &ignored) == SV_OK)
+    if (open_scan(&self->next, NULL, &ignored) == SV_OK &&
+        sv_pool_submit(&self->job, &ignored) == SV_OK)
         return true;
     free_background(self);
     return false;
@@ -198,9 +202,7 @@ sv_status sv_memory_index_pin(const sv_index_subject *subject, bool may_build,
         return sv_fail(err, SV_NOT_READY, "the index is not built yet");
     }
     file_build self = {.subject = *subject, .job.waiter = waiter};
-    SV_TRY(open_whole(&self, err));
-    while (sv_scan_slice(self.job.scan, self.job.first_slice)->file != subject->file)
-        self.job.first_slice++;
+    SV_TRY(open_scan(&self, &subject->table->files[subject->file], err));
     sv_status status = sv_cache_get(&key, load_index, &self, out, err);
     sv_scan_close(self.job.scan);
     return status;

@@ -24,9 +24,10 @@ typedef struct sv_query {
     /* The live rows are those that this query gives, on the same table, or else those that are not
      * deleted. No test sees any other row, and no option turns that off. */
     const struct sv_query *within;
-    bool includes_deleted;   /* for building a data index */
-    double sample_share;     /* above 0; 0 keeps every row */
-    const sv_filter *filter; /* NULL keeps every row */
+    bool includes_deleted;          /* for building a data index */
+    const sv_table_file *only_file; /* likewise: one of the table's files; or NULL for all */
+    double sample_share;            /* above 0; 0 keeps every row */
+    const sv_filter *filter;        /* NULL keeps every row */
     uint64_t offset;
     uint64_t limit; /* SV_NO_LIMIT for none */
     sv_steps_off off;

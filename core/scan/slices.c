@@ -37,9 +37,11 @@ static sv_status cut_table(const sv_query *query, sv_buffer *slices, sv_error *e
     size_t regions_before = 0;
     bool judges_files = query->filter && !(query->off & 1U << SV_STEP_CONSTANT);
     sv_verdict verdict = query->filter ? SV_SOME : SV_ALL;
-    for (size_t number = 0; number < table->file_count; number++) {
+    size_t start = query->only_file ? (size_t)(query->only_file - table->files) : 0;
+    size_t stop = query->only_file ? start + 1 : table->file_count;
+    for (size_t number = start; number < stop; number++) {
         const sv_table_file *file = &table->files[number];
-        if (judges_files && (number == 0 || !sv_table_files_share_constants(file, file - 1)))
+        if (judges_files && (number == start || !sv_table_files_share_constants(file, file - 1)))
             SV_TRY(sv_filter_judge_file(query->filter, file, table->schema, &verdict, NULL, err));
         bool is_all_live = !query->within && (!file->deletes || query->includes_deleted);
         bool matches_whole = verdict == SV_ALL && is_all_live && query->sample_share == 0;

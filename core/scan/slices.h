@@ -6,7 +6,7 @@
 typedef struct {
     size_t file;
     size_t region;        /* within the file */
-    size_t region_number; /* within the table */
+    size_t region_number; /* within the table, or within the query's only_file */
     uint64_t first_row;   /* within the region */
     uint32_t row_count;
 } sv_slice;
