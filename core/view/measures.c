@@ -95,8 +95,7 @@ static sv_cached *keep_in_memory(const sv_cache_key *key, sv_bytes measures)
 }
 
 /* Time zone rules shape the measures, but cannot be part of the key: which zones a source file
- * needs is known only once it is read. So an entry starts with a stamp of those that were in use.
- */
+ * needs is known only once it is read. So an entry starts with a stamp of those in use. */
 static void keep_on_disk(sv_disk_key key, const sv_buffer *measures)
 {
     sv_buffer entry = {0};

@@ -1,5 +1,7 @@
-/* fuzz_disk_entry.c: the input is a file in the disk cache, and then a value to be put in one. */
+/* fuzz_disk_entry.c: the input is a file in the disk cache, a value to be put in one, and the stamp
+ * of time zones that starts some values. */
 #include "core/io/disk_cache.h"
+#include "core/time/timezone.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(sv_bytes input)
@@ -22,4 +24,8 @@ void fuzz(sv_bytes input)
     file.data[XXH3_64bits(input.data, input.size) % file.size] ^= 1;
     REQUIRE(!sv_disk_entry_parse(key, whole, &value));
     sv_buffer_free(&file);
+
+    sv_bytes rest = input;
+    if (sv_timezone_stamp_take(&rest))
+        REQUIRE(rest.size < input.size && rest.data[-1] == '\0');
 }

@@ -3,6 +3,7 @@
 
 #include "core/time/timezone.h"
 #include "core/time/timezone_rule.h"
+#include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 
 static long library_offset(int64_t unix_seconds)
@@ -89,6 +90,27 @@ static void test_unknown_names(void **state)
     }
 }
 
+static void test_only_an_unchanged_stamp_is_taken(void **state)
+{
+    (void)state;
+    sv_error err;
+    const sv_timezone *zone;
+    sv_buffer stamp = {0};
+    assert_ok(sv_timezone_find("Asia/Tokyo", &zone, &err));
+    assert_ok(sv_timezone_stamp_append(&stamp, &err));
+    sv_bytes whole = {stamp.data, stamp.size};
+    assert_true(sv_timezone_stamp_take(&whole) && whole.size == 0);
+    for (int round = 0; round < 1000; round++) {
+        assert_false(sv_timezone_stamp_take(&(sv_bytes){stamp.data, random_below(stamp.size)}));
+        size_t at = random_below(stamp.size);
+        uint8_t bit = (uint8_t)(1 << random_below(8));
+        stamp.data[at] ^= bit;
+        assert_false(sv_timezone_stamp_take(&(sv_bytes){stamp.data, stamp.size}));
+        stamp.data[at] ^= bit;
+    }
+    sv_buffer_free(&stamp);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +118,7 @@ int main(void)
         cmocka_unit_test(test_rules),
         cmocka_unit_test(test_fixed_offsets),
         cmocka_unit_test(test_unknown_names),
+        cmocka_unit_test(test_only_an_unchanged_stamp_is_taken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
