@@ -11,7 +11,7 @@ FUZZ_SHARED := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 .PHONY: fuzz fuzz-short fuzzers
 
 build/fuzz/fuzz_%: build/fuzz/tests/fuzz/fuzz_%.o $(FUZZ_SHARED:%.c=build/fuzz/%.o) build/fuzz/libsievefs.a
-	$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBS) -o $@
+	$(COMPILE) -fsanitize=fuzzer -Wl,--wrap=sv_library_load $(LDFLAGS) $^ $(LIBS) -o $@
 
 build/fuzz/seeds/.made: tests/fuzz/make_seeds.py $(wildcard tests/fuzz/seeds_*.py) $(wildcard scripts/*sample*.py) | venv
 	rm -rf $(@D)

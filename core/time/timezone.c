@@ -106,8 +106,7 @@ static bool fill_zone(const tzif_block *block, const char *footer, sv_timezone *
     return *footer == '\0' || sv_timezone_rule_parse(footer, &zone->rule);
 }
 
-/* There is room for a NUL after the content. */
-static sv_status parse_zone(const char *name, char *content, size_t size_bytes, sv_timezone **out,
+sv_status sv_timezone_parse(const char *name, char *content, size_t size_bytes, sv_timezone **out,
                             sv_error *err)
 {
     sv_cursor file = {(const uint8_t *)content, size_bytes, 0, "zone file"};
@@ -197,7 +196,7 @@ static sv_status load_zone(const char *name, sv_timezone **out, sv_error *err)
     sv_status status = read_zone_file(name, content, &size_bytes, err);
     uint64_t hash = XXH3_64bits(content, size_bytes) | 1;
     if (status == SV_OK)
-        status = parse_zone(name, content, size_bytes, out, err);
+        status = sv_timezone_parse(name, content, size_bytes, out, err);
     if (status == SV_OK)
         (*out)->file_hash = hash;
     sv_free(content);

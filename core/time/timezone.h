@@ -14,6 +14,11 @@ typedef struct sv_timezone sv_timezone;
  * name is untrusted; an unknown one is SV_INVALID. */
 SV_MUST_USE sv_status sv_timezone_find(const char *name, const sv_timezone **out, sv_error *err);
 
+/* Reads a zone file's content, which it changes, and after which there must be room for a NUL. Free
+ * the zone with sv_free. */
+SV_MUST_USE sv_status sv_timezone_parse(const char *name, char *content, size_t size_bytes,
+                                        sv_timezone **out, sv_error *err);
+
 /* For results that outlast the process: a stamp describes the zone files loaded so far. Taking one
  * loads those zones and moves past it, and tells whether they are all the same here. */
 SV_MUST_USE sv_status sv_timezone_stamp_append(sv_buffer *to, sv_error *err);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/io/library.h"
+
 #define MEMORY_LIMIT_BYTES (16 * SV_MIB)
 
 static size_t kept_bytes;
@@ -47,9 +49,22 @@ sv_catalog *open_catalog(const char *source, sv_settings settings)
     sv_catalog *catalog = NULL;
     settings.threads = 1;
     settings.memory_limit_bytes = kept_bytes + MEMORY_LIMIT_BYTES;
+    settings.cache_directory = NULL;
     settings.index_directory = scratch_directory();
     REQUIRE_OK(sv_catalog_open(source, &settings, &catalog, &err));
     return catalog;
+}
+
+/* The linker sends every load of a library here. A made-up URL could name any host, so the two
+ * libraries that make connections are never loaded. */
+sv_status load_library(sv_library *library, sv_error *err) __asm__("__real_sv_library_load");
+sv_status load_offline(sv_library *library, sv_error *err) __asm__("__wrap_sv_library_load");
+
+sv_status load_offline(sv_library *library, sv_error *err)
+{
+    if (strstr(library->file_name, "curl") || strstr(library->file_name, "mariadb"))
+        return sv_fail(err, SV_UNSUPPORTED, "a fuzzer uses no network");
+    return load_library(library, err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
