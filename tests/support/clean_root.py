@@ -25,6 +25,7 @@ ln -s /proc/self/fd dev/fd; ln -s fd/0 dev/stdin; ln -s fd/1 dev/stdout; ln -s f
 exec chroot . bash -eu -o pipefail -c "$1"
 """
 NAMESPACES = ["unshare", "--mount", "--pid", "--kill-child"]
+ROOT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 COPIED = ["etc/hosts", "etc/pip.conf", "usr/local/share/ca-certificates"]
 INHERITED = ["http_proxy", "https_proxy", "no_proxy", "PIP_INDEX_URL", "PIP_DEFAULT_TIMEOUT"]
 APT_SETTINGS = ["Acquire::http", "Acquire::https", "Acquire::Check-Date", "Acquire::Check-Valid-Until"]
@@ -61,6 +62,7 @@ class CleanRoot:
         # Installing a database must not start it: the root shares this machine's network.
         (self / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
         (self / "usr/sbin/policy-rc.d").chmod(0o755)
+        (self / "etc/mtab").symlink_to("../proc/self/mounts")  # a system makes it when it starts
         self.run("apt-get update -qq")
 
     def copy_to(self, folder):
@@ -70,7 +72,7 @@ class CleanRoot:
     def run(self, script, check=True, **variables):
         """Returns the finished process. Whatever it started or mounted ends with it."""
         env = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        env |= {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "DEBIAN_FRONTEND": "noninteractive"}
+        env |= {"PATH": ROOT_PATH, "HOME": "/root", "DEBIAN_FRONTEND": "noninteractive"}
         done = subprocess.run(
             [*NAMESPACES, "bash", "-eu", "-c", ENTER, self.folder, script],
             env=env | variables,
